@@ -1,0 +1,1 @@
+"""The generic answer-set programs."""

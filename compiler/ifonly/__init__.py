@@ -1,0 +1,47 @@
+"""Counterfactual explanations that obey a domain's rules, with proofs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ifonly.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from ifonly.explaining.explainer import Explainer as Explainer
+    from ifonly.explaining.results import Counterfactual as Counterfactual
+    from ifonly.explaining.results import Result as Result
+    from ifonly.ir.diagnostics import DataError as DataError
+    from ifonly.ir.diagnostics import Diagnostic as Diagnostic
+    from ifonly.ir.diagnostics import IfonlyError as IfonlyError
+    from ifonly.ir.diagnostics import ModelError as ModelError
+    from ifonly.ir.diagnostics import PolicyError as PolicyError
+    from ifonly.models.loading import load_model as load_model
+    from ifonly.models.targets import Range as Range
+    from ifonly.policy import Policy as Policy
+    from ifonly.policy import load_policy as load_policy
+
+# Names load on first use, so that `ifonly --help` does not wait for pandas.
+_HOMES = {
+    "Counterfactual": "explaining.results",
+    "DataError": "ir.diagnostics",
+    "Diagnostic": "ir.diagnostics",
+    "Explainer": "explaining.explainer",
+    "IfonlyError": "ir.diagnostics",
+    "ModelError": "ir.diagnostics",
+    "Policy": "policy",
+    "PolicyError": "ir.diagnostics",
+    "Range": "models.targets",
+    "Result": "explaining.results",
+    "load_model": "models.loading",
+    "load_policy": "policy",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ifonly' has no attribute {name!r}")
+    return getattr(import_module(f"ifonly.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

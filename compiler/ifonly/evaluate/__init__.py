@@ -1,0 +1,1 @@
+"""What a policy means, in numpy and with no solver: it checks data and every answer."""

@@ -1,0 +1,1 @@
+"""The Explainer: rows in, confirmed results out."""

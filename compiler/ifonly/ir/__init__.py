@@ -1,0 +1,1 @@
+"""The typed form of a policy. It knows nothing of YAML, RDF or clingo."""

@@ -1,0 +1,1 @@
+"""Grids, cells and integer distances: a policy and a model made finite."""

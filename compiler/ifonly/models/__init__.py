@@ -1,0 +1,1 @@
+"""Classifiers and regressors, read into one small model IR."""

@@ -1,0 +1,109 @@
+"""The model IR: what the compiler needs to know of any classifier or regressor."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from ifonly.ir.expressions import Expression
+from ifonly.ir.features import Column
+
+
+class Inputs(Protocol):
+    """The numbers that a model computes with. Each is a function of one column."""
+
+    def indices(self, column: str) -> np.ndarray:
+        """Which inputs this column feeds; none, if the model ignores it."""
+
+    def transform(self, column: str, cells: np.ndarray) -> np.ndarray:
+        """Those inputs for each cell, as float64 of shape (cells, inputs of this column).
+
+        NaN marks a cell on which the model would fail. For trees, casts to float32, the routing
+        of missing values (as an infinity) and sets of categories (as 0 or 1) are all applied
+        here, so that every split is a plain `input <= threshold`.
+        """
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """Outputs are `base` plus the value of one leaf from each tree.
+
+    The arrays run over the nodes of all trees. A tree's nodes are contiguous, and start with
+    its root.
+    """
+
+    inputs: Inputs
+    roots: np.ndarray
+    split_input: np.ndarray  # -1 at a leaf
+    threshold: np.ndarray  # go left when input <= threshold
+    left: np.ndarray
+    right: np.ndarray
+    values: np.ndarray  # (nodes, outputs); only those of leaves count
+    base: np.ndarray  # (outputs,)
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """Outputs are `base + inputs @ weights`."""
+
+    inputs: Inputs
+    weights: np.ndarray  # (inputs, outputs)
+    base: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Inequality:
+    """`weights @ outputs >= bound`, or `>` if strict.
+
+    The model's own floating-point sum may differ from the exact one by up to `tolerance`, so only
+    the model can decide that close to the bound. With a tolerance of 0 the inequality is exact.
+    """
+
+    weights: np.ndarray
+    bound: float
+    strict: bool
+    tolerance: float
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreGoal:
+    """The target is reached when every inequality of some alternative holds."""
+
+    form: Trees | Linear
+    alternatives: tuple[tuple[Inequality, ...], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class ConditionGoal:
+    """The target is reached when a checked condition is true: a rule classifier or a table."""
+
+    condition: Expression
+
+
+@dataclass(frozen=True, eq=False)
+class OpaqueGoal:
+    """Only calling the model can tell."""
+
+    why: str  # for users, such as "MLPClassifier has no compiled form"
+
+
+Goal = ScoreGoal | ConditionGoal | OpaqueGoal
+
+
+@dataclass(frozen=True)
+class Prediction:
+    labels: np.ndarray  # a regressor's values; None where a table has no such record
+    probabilities: np.ndarray | None = None  # (rows, labels)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A user's model, ready to be called and compiled."""
+
+    description: str  # such as "random forest of 100 trees"
+    columns: tuple[Column, ...]
+    labels: tuple[Hashable, ...] | None  # None for a regressor, or a function that does not say
+    predict: Callable[[pd.DataFrame], Prediction]  # calls the user's own model
+    fingerprint: str

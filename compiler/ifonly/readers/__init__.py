@@ -1,0 +1,1 @@
+"""YAML, OWL, SWRL and SHACL, read into the IR."""

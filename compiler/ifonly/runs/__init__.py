@@ -1,0 +1,1 @@
+"""Long runs: workers, streams and resuming."""

@@ -1,0 +1,1 @@
+"""Best answers, explanations, responsibility and blocking rules."""

@@ -1,0 +1,1 @@
+"""The ifonly vocabulary and the JSON Schema of a policy."""
