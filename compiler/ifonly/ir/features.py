@@ -31,7 +31,7 @@ class Change(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Indicator:
-    """A 0/1 column that is 1 when its feature holds one of these values, or lies in the interval."""
+    """A 0/1 column that is 1 when its feature holds one of the values, or is in the interval."""
 
     column: str
     when: tuple[Category, ...] | Interval
