@@ -8,7 +8,6 @@ from ifonly.ir import expressions as ex
 
 KEYWORDS = frozenset({"and", "or", "not", "in", "true", "false"})
 _IFF, _IMPLIES, _OR, _AND, _NOT, _COMPARE, _SUM, _PRODUCT, _ATOM = range(9)
-_FUNCTIONS = (ex.Old, ex.Delta, ex.Rank, ex.Changed, ex.Missing, ex.Count)
 
 
 def to_text(node: ex.Expression) -> str:
@@ -54,8 +53,6 @@ def _written(node: ex.Expression) -> tuple[str, int]:
             return f"{_within(left, binding)} {operator} {_within(right, binding + 1)}", binding
         case ex.Call(function):
             return _call(function, node)
-        case ex.Listed():
-            return _call("listed", node)
         case ex.Compare(operator, left, right):
             return f"{_within(left, _SUM)} {operator} {_within(right, _SUM)}", _COMPARE
         case ex.Same(left, right):
@@ -74,5 +71,5 @@ def _written(node: ex.Expression) -> tuple[str, int]:
             return f"{_within(left, _OR)} => {_within(right, _IMPLIES)}", _IMPLIES
         case ex.Iff(left, right):
             return f"{_within(left, _IMPLIES)} <=> {_within(right, _IMPLIES)}", _IFF
-    assert isinstance(node, _FUNCTIONS), node
+    # Every other node is a function of its own name, such as `changed` or `count`.
     return _call(type(node).__name__.lower(), node)

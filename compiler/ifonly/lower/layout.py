@@ -1,0 +1,167 @@
+"""A policy and a goal made finite: which features move, and the cells that they move between.
+
+A *cell* is a run of a grid's values that no test and no split tells apart, so only its value
+nearest to the original is worth offering. Arithmetic tells all values apart: a feature that it
+reads is *counted*, with a cell for each value or, on a large grid, with binary digits as well.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ifonly.evaluate.records import Codec, Rows
+from ifonly.ir import expressions as ex
+from ifonly.ir.features import Change
+from ifonly.ir.rules import CheckedPolicy
+from ifonly.lower.comparisons import (
+    conditions_inside,
+    is_condition,
+    numbers_inside,
+    sort_comparisons,
+)
+from ifonly.lower.distances import measure_features
+from ifonly.lower.grids import Grid, Place
+from ifonly.lower.rules import Rounded, expand, is_computed, lower_rules
+from ifonly.lower.splits import Splits
+from ifonly.lower.terms import Line, Terms
+from ifonly.models.forms import ConditionGoal, ScoreGoal, Trees
+
+# Up to this size, one atom a value propagates better than digits do.
+SMALL_GRID = 128
+
+
+class NotCompilable(Exception):
+    """The model has no exact encoding under this policy. The message says why, to the user."""
+
+
+class Original(NamedTuple):
+    """A row, as the program needs it."""
+
+    codes: np.ndarray
+    # What a scored model makes of it: the bins of a tree model, or the terms of a linear one.
+    readings: np.ndarray | None = None
+
+
+class Layout:
+    """Features are known by their position in the policy.
+
+    With no goal, the program only says what is admissible. With `waivable`, every feature that
+    has a domain can move, and rules and limits may be broken. `counted` asks for exact values.
+    """
+
+    def __init__(
+        self,
+        policy: CheckedPolicy,
+        goal: ScoreGoal | ConditionGoal | None = None,
+        codec: Codec | None = None,
+        *,
+        waivable: bool = False,
+        counted: Iterable[int] = (),
+    ) -> None:
+        self.policy, self.goal, self.waivable = policy, goal, waivable
+        self.rules = lower_rules(policy)
+        self.goal_condition = (
+            expand(goal.condition, policy) if isinstance(goal, ConditionGoal) else None
+        )
+        self.settable = {policy.positions[name] for rule in self.rules for name, _ in rule.sets}
+        self.computed = [at for at, each in enumerate(policy.features) if is_computed(each)]
+        self.formulas = {
+            at: Rounded(expand(each.formula, policy), each.step)
+            if each.step
+            else expand(each.formula, policy)
+            for at, each in enumerate(policy.features)
+            if each.formula is not None
+        }
+        self.scales = measure_features(policy)
+        self.grids = {at: scale.grid for at, scale in self.scales.items() if self._can_move(at)}
+        self.comparisons = sort_comparisons(self._conditions(), policy)
+
+        self.splits: Splits | None = None
+        self.terms: Terms | None = None
+        self.lines: dict[int, Line] = {}
+        self.float_cuts: dict[int, np.ndarray] = {}
+        if isinstance(goal, ScoreGoal):
+            assert codec is not None
+            self._lower_model(goal, codec)
+
+        self.counted = ({*counted, *self._read_by_arithmetic(), *self.lines}) & set(self.grids)
+        self.with_digits = {at for at in self.counted if self.grids[at].size > SMALL_GRID}
+        self.starts = self._cut_grids()  # the first index of each cell
+
+    def originals(self, rows: Rows, which: np.ndarray) -> list[Original]:
+        model = self.splits or self.terms
+        if model is None:
+            return [Original(codes) for codes in rows.codes[which]]
+        return list(map(Original, rows.codes[which], model.of_rows(rows, which)))
+
+    def cell_of(self, position: int, index: int) -> int:
+        return int(self.starts[position].searchsorted(index, side="right")) - 1
+
+    def moves(self, position: int, place: Place) -> tuple[np.ndarray, np.ndarray]:
+        """The index nearest to the original in each cell below it, and in each cell above it.
+
+        Both lists start with the shortest move. The original's own cell can be in both.
+        """
+        starts, size = self.starts[position], self.grids[position].size
+        down = up = starts[:0]
+        if place.below >= 0:
+            ends = starts[1 : self.cell_of(position, place.below) + 1] - 1
+            down = np.concatenate([[place.below], ends[::-1]])
+        if place.above < size:
+            up = np.concatenate([[place.above], starts[self.cell_of(position, place.above) + 1 :]])
+        return down, up
+
+    def _can_move(self, position: int) -> bool:
+        feature = self.policy.features[position]
+        follows = feature.change is Change.DERIVED and position in self.settable
+        return len(feature.multiples) > 0 and (self.waivable or follows or feature.is_actionable)
+
+    def _conditions(self) -> list[ex.Expression]:
+        conditions = [each for rule in self.rules for each in rule.conditions]
+        conditions += filter(None, [self.goal_condition])
+        for formula in self.formulas.values():
+            is_flag = is_condition(formula, self.policy)
+            conditions += [formula] if is_flag else conditions_inside(formula, self.policy)
+        return conditions
+
+    def _read_by_arithmetic(self) -> set[int]:
+        sums = [node for node, test in self.comparisons.items() if test is None]
+        sums += (each for each in self.formulas.values() if not is_condition(each, self.policy))
+        names = (name for node in sums for name in numbers_inside(node, self.policy))
+        return {self.policy.positions[name.name] for name in names if not name.old}
+
+    def _lower_model(self, goal: ScoreGoal, codec: Codec) -> None:
+        if isinstance(goal.form, Trees):
+            self.splits = Splits(goal.form, self.policy, codec)
+            for at in self.splits.features.keys() & self.computed:
+                self.float_cuts[at] = self.splits.float_cuts(at)
+            return
+        self.terms = Terms(goal.form, self.policy, codec)
+        for at in self.terms.features:
+            if at in self.computed:
+                if (line := self.terms.endless_line(at)) is None:
+                    name = self.policy.features[at].name
+                    raise NotCompilable(f"`{name}` has no grid, and the model is not linear in it")
+                self.lines[at] = line
+            elif at in self.grids and self.grids[at].size > SMALL_GRID:
+                if line := self.terms.line_over(at, self.grids[at]):
+                    self.lines[at] = line
+
+    def _cut_grids(self) -> dict[int, np.ndarray]:
+        cuts: dict[int, list[int]] = {at: [0] for at in self.grids}
+        for test in self.comparisons.values():
+            if test and not test.old and test.position in cuts:
+                grid = self.grids[test.position]
+                cuts[test.position] += (cut for cut in test.cuts(grid) if 0 < cut < grid.size)
+        model = self.splits or self.terms
+        starts = {}
+        for at, grid in self.grids.items():
+            is_small_count = at in self.counted and at not in self.with_digits
+            if is_small_count or not self.policy.features[at].is_number:
+                starts[at] = np.arange(grid.size)
+            elif model and at in model.features and at not in self.lines:
+                starts[at] = np.union1d(cuts[at], model.cuts(at, grid))
+            else:
+                starts[at] = np.unique(cuts[at])
+        return starts
