@@ -10,18 +10,18 @@ import pickle
 import re
 import tempfile
 import weakref
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections import defaultdict, deque
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import compress, islice
 from pathlib import Path
 
 import pandas as pd
 
-from ifonly.ir.diagnostics import DataError, Diagnostic
+from ifonly.ir.diagnostics import DataError, Diagnostic, OptionError
 from ifonly.ir.origins import Origin
 from ifonly.tables.cells import Cell, Reading, Survey
 from ifonly.tables.delimited import read_delimited
-from ifonly.tables.layout import Line, Names, Source
+from ifonly.tables.layout import HEAD_LINES, Line, Names, Source
 from ifonly.tables.marks import decimal_marks
 from ifonly.tables.text import FilePath
 from ifonly.tables.typed import read_json, read_parquet
@@ -49,7 +49,20 @@ def read_table(
     )
     if table.problems:
         raise DataError(*islice(table.problems.values(), 5))
-    return pd.concat(list(table)) if len(table) else pd.DataFrame(columns=table.columns)
+    return pd.concat(list(table) or [pd.DataFrame(columns=table.columns)], ignore_index=True)
+
+
+def peek_columns(path: FilePath, encoding: str | None = None) -> list[str] | None:
+    """The names in a table's header, or None if they cannot be had without reading it properly."""
+    file = os.fspath(path)
+    if os.path.exists(file) and not os.path.isfile(file):
+        return None  # a pipe can be read only once
+    try:
+        source = _open(file, encoding, Names(()))
+        deque(islice(source.lines, HEAD_LINES), maxlen=0)
+    except DataError:
+        return None
+    return source.names
 
 
 class Table:
@@ -99,20 +112,37 @@ class Table:
         return self._length
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
+        return self.frames(range(len(self)))
+
+    def choose(self, rows: Iterable[int]) -> Sequence[int]:
+        """These row numbers, checked and in order; all of them, if none are given."""
+        chosen = sorted(set(rows))
+        for row in chosen:
+            if not 0 <= row < len(self):
+                message = f"there is no row {row}: the file has {len(self):,}"
+                fix = "rows count from 0, and the header is not one"
+                raise OptionError(Diagnostic("no-such-row", message, fix, Origin(self.file)))
+        return chosen or range(len(self))
+
+    def row(self, number: int) -> pd.DataFrame:
+        if number in self.problems:
+            raise DataError(self.problems[number])
+        return next(self.frames(self.choose([number])))
+
+    def frames(self, wanted: Container[int]) -> Iterator[pd.DataFrame]:
         for offset in self._offsets:
             self._spool.seek(offset)
             rows, columns = pickle.load(self._spool)
+            keep = [row in wanted for row in rows]
+            if not any(keep):
+                continue
             columns += [[""] * len(rows)] * (len(self.columns) - len(columns))
-            index = pd.Index(rows)
-            yield pd.DataFrame(
-                {
-                    name: pd.Series(reading.values(cells), index, dtype=reading.dtype)
-                    for name, reading, cells in zip(
-                        self.columns, self._readings, columns, strict=True
-                    )
-                },
-                index,
-            )
+            index = pd.Index(rows)[keep]
+            values = {
+                name: pd.Series(how.values(list(compress(cells, keep))), index, dtype=how.dtype)
+                for name, how, cells in zip(self.columns, self._readings, columns, strict=True)
+            }
+            yield pd.DataFrame(values, index)
 
     def _copy(self, source: Source) -> tuple[dict[str, Survey], "hashlib._Hash"]:
         surveys: dict[str, Survey] = defaultdict(Survey)

@@ -1,0 +1,99 @@
+"""The `ifonly` command: its subcommands, and what happens when one of them fails.
+
+Commands import the library inside their bodies, so that `--help` does not wait for pandas.
+"""
+
+import io
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from ifonly.cli.compile import compile_program
+from ifonly.cli.explain import explain
+from ifonly.cli.messages import OUR_FAULT, UNUSABLE_INPUT, report, tell
+from ifonly.version import __version__
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "explain": explain,
+    "compile": compile_program,
+}
+
+app = typer.Typer(
+    add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"ifonly {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find what would have had to differ for a model to decide otherwise, within a policy's rules.
+
+    Exit status: 0 when the job was done, 1 when it found faults or invalid rows, 2 when the input
+    could not be used.
+    """
+
+
+def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def guarded(**arguments: Any) -> None:
+        from ifonly.ir.diagnostics import IfonlyError
+
+        try:
+            try:
+                command(**arguments)
+            finally:
+                sys.stdout.flush()
+        except IfonlyError as error:
+            report(error.diagnostics)
+            raise typer.Exit(UNUSABLE_INPUT) from None
+        except KeyboardInterrupt:
+            raise typer.Exit(128 + signal.SIGINT) from None
+        except BrokenPipeError:
+            # The reader, such as `head`, has had enough. Python would flush again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise typer.Exit(141) from None
+
+    return guarded
+
+
+for _name, _command in COMMANDS.items():
+    app.command(_name)(_guarded(_command))
+
+
+def _terminate(number: int, frame: object) -> NoReturn:
+    """Unwinds, so that workers are ended and finished rows are kept."""
+    raise SystemExit(128 + number)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, _terminate)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # What is piped or redirected is UTF-8 everywhere, like a file named by `-o`.
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    try:
+        app(prog_name="ifonly")
+    except Exception:
+        traceback.print_exc()
+        tell("this is a fault in ifonly, not in your files; please report it with the lines above")
+        sys.exit(OUR_FAULT)

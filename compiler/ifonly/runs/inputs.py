@@ -1,0 +1,89 @@
+"""Loading a policy, a model and tables from files, each read in the light of the others."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ifonly.ir.diagnostics import Diagnostic, OptionError
+from ifonly.policy import Policy, load_policy
+from ifonly.tables.reading import Table, peek_columns, read_table
+from ifonly.tables.text import FilePath
+
+if TYPE_CHECKING:
+    from ifonly.explaining.explainer import Explainer
+
+
+@dataclass(frozen=True)
+class Inputs:
+    policy: Policy  # completed for the model, if there is one
+    files: tuple[FilePath, ...]  # all that was read, which no output may replace
+    within: pd.DataFrame | None
+    _explainer: "Explainer | None"
+    _table: Table | None
+
+    @property
+    def explainer(self) -> "Explainer":
+        if self._explainer is None:
+            raise OptionError(Diagnostic("bad-option", "no model was given", "add `--model`"))
+        return self._explainer
+
+    @property
+    def table(self) -> Table:
+        if self._table is None:
+            raise OptionError(Diagnostic("bad-option", "no rows were given", "add `--rows`"))
+        return self._table
+
+
+def load_inputs(
+    policies: Sequence[FilePath],
+    model: str | None = None,
+    rows: FilePath | None = None,
+    *,
+    data: FilePath | None = None,
+    within: str | None = None,
+    target: Any = None,
+    threshold: float | None = None,
+    trust_model: bool = False,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    rules: Sequence[str] = (),
+    text_columns: Sequence[str] = (),
+) -> Inputs:
+    """With no `model`, the labels in `within` are the classifier.
+
+    `text_columns` are further columns to look for in the rows, and to keep as they are written.
+    """
+    columns = peek_columns(rows, encoding) if rows else None
+    policy = load_policy(list(policies), data, columns=columns, encoding=encoding, decimal=decimal)
+    explainer = None
+    if source := model or within:
+        from ifonly.explaining.explainer import Explainer
+        from ifonly.models.loading import load_model
+
+        # What a model's own code prints must not end up among the results.
+        with redirect_stdout(sys.stderr):
+            loaded = load_model(source, trust=trust_model)
+            explainer = Explainer(loaded, policy, target, threshold)
+            if rules:
+                explainer = Explainer(loaded, explainer.policy.with_rules(rules), target, threshold)
+        policy = explainer.policy
+    elif rules:
+        policy = policy.with_rules(rules)
+
+    names = [name for name in (policy.id_column, *text_columns) if name]
+    how: dict[str, Any] = {
+        "encoding": encoding,
+        "decimal": decimal,
+        "expected_columns": policy.columns,
+        "text_columns": [name for name in names if name not in policy.columns],
+    }
+    table = Table(rows, **how) if rows else None
+    sample = read_table(within, **how) if within and model else None
+    named = [str(each) for each in (*policies, model, rows, data, within) if each]
+    # `model.py:name` and `book.xlsx:Sheet` name a part of a file.
+    files = (*policy.files, *named, *(each.rpartition(":")[0] for each in named))
+    return Inputs(policy, files, sample, explainer, table)
