@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ifonly.explaining.explainer import Explainer as Explainer
     from ifonly.explaining.results import Counterfactual as Counterfactual
     from ifonly.explaining.results import Result as Result
+    from ifonly.explaining.streams import Results as Results
     from ifonly.ir.diagnostics import DataError as DataError
     from ifonly.ir.diagnostics import Diagnostic as Diagnostic
     from ifonly.ir.diagnostics import IfonlyError as IfonlyError
@@ -18,19 +19,26 @@ if TYPE_CHECKING:
     from ifonly.models.targets import Range as Range
     from ifonly.policy import Policy as Policy
     from ifonly.policy import load_policy as load_policy
+    from ifonly.reports.audits.auditing import Audit as Audit
+    from ifonly.reports.audits.auditing import audit as audit
+    from ifonly.reports.letters import Letters as Letters
 
 # Names load on first use, so that `ifonly --help` does not wait for pandas.
 _HOMES = {
+    "Audit": "reports.audits.auditing",
     "Counterfactual": "explaining.results",
     "DataError": "ir.diagnostics",
     "Diagnostic": "ir.diagnostics",
     "Explainer": "explaining.explainer",
     "IfonlyError": "ir.diagnostics",
+    "Letters": "reports.letters",
     "ModelError": "ir.diagnostics",
     "Policy": "policy",
     "PolicyError": "ir.diagnostics",
     "Range": "models.targets",
     "Result": "explaining.results",
+    "Results": "explaining.streams",
+    "audit": "reports.audits.auditing",
     "load_model": "models.loading",
     "load_policy": "policy",
 }

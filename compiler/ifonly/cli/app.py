@@ -14,6 +14,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
+from ifonly.cli.audit import audit
 from ifonly.cli.compile import compile_program
 from ifonly.cli.explain import explain
 from ifonly.cli.messages import OUR_FAULT, UNUSABLE_INPUT, report, tell
@@ -21,6 +22,7 @@ from ifonly.version import __version__
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "explain": explain,
+    "audit": audit,
     "compile": compile_program,
 }
 

@@ -1,7 +1,12 @@
 """What an explanation returns."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from ifonly.ir.rules import CheckedPolicy
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Status = Literal["invalid", "already", "optimal", "feasible", "impossible", "unknown"]
 
@@ -53,6 +58,18 @@ class Counterfactual:
             "steps": self.steps,
         }
 
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        fields = {key: value for key, value in saved.items() if key != "size"}
+        for part in ("actions", "consequences"):
+            fields[part] = {
+                name: Move(move["from"], move["to"], move.get("rule"))
+                for name, move in saved[part].items()
+            }
+        if saved.get("ranges"):
+            fields["ranges"] = {name: tuple(ends) for name, ends in saved["ranges"].items()}
+        return cls(**fields)
+
 
 @dataclass(frozen=True, slots=True)
 class Result:
@@ -73,6 +90,8 @@ class Result:
     message: str | None = None
     original: dict[str, Any] = field(default_factory=dict)  # the row, by feature
     provenance: dict[str, Any] = field(default_factory=dict)
+    # Lends its labels and units to a notebook's display.
+    policy: CheckedPolicy | None = field(default=None, compare=False, repr=False)
 
     @property
     def best(self) -> Counterfactual | None:
@@ -98,6 +117,35 @@ class Result:
             "original": _without_nan(self.original),
             "provenance": self.provenance,
         }
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        """The inverse of `to_dict`, except that an empty cell comes back as None."""
+        waived = saved.get("if_waived")
+        nested = {
+            "counterfactuals": list(map(Counterfactual.from_dict, saved["counterfactuals"])),
+            "if_waived": waived and Counterfactual.from_dict(waived),
+        }
+        return cls(**(saved | nested))
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One line for each change of each counterfactual."""
+        import pandas as pd
+
+        lines = [
+            (place, kind, name, move.old, move.new, move.rule, *ranges.get(name, (None, None)))
+            for place, each in enumerate(self.counterfactuals)
+            for ranges in [each.ranges or {}]
+            for kind, moves in (("action", each.actions), ("consequence", each.consequences))
+            for name, move in moves.items()
+        ]
+        columns = ["counterfactual", "kind", "feature", "from", "to", "rule", "low", "high"]
+        return pd.DataFrame(lines, columns=columns, dtype=object).astype({"counterfactual": int})
+
+    def _repr_html_(self) -> str:
+        from ifonly.reports.notebook import results_html
+
+        return results_html([self])
 
 
 def _without_nan(record: dict[str, Any]) -> dict[str, Any]:

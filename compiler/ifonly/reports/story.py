@@ -6,7 +6,7 @@ from typing import Any
 from ifonly.explaining.results import Counterfactual, Move, Result
 from ifonly.reports.wording import RuleNote, Wording, counted, score_text
 
-_BADGES = {
+BADGES = {
     "invalid": "Cannot be read",
     "already": "No change needed",
     "optimal": "Proved best",
@@ -25,6 +25,7 @@ class ChangeNote:
     new: str
     range: str | None = None  # "24 months or less, down to 6 months"
     rule: RuleNote | None = None  # what caused a consequence
+    places: tuple[float | None, ...] = ()  # of old, new and the range's ends, for drawing
 
     def __str__(self) -> str:
         return f"{self.verb} {self.label} from {self.old} to {self.new}"
@@ -68,6 +69,7 @@ class Story:
     options: list[Option] = field(default_factory=list)
     obstacle: str | None = None  # introduces `blocked_by`, or says why there is none
     blocked_by: list[RuleNote] = field(default_factory=list)
+    is_blocked_by_model: bool = False
     if_waived: Option | None = None
     responsibility: list[Score] | None = None
     resp: list[Score] | None = None
@@ -77,9 +79,9 @@ class Story:
 def tell(result: Result, wording: Wording) -> Story:
     options = result.provenance.get("options") or {}
     threshold = options.get("threshold") or 0.5
-    reasons = result.reasons and [
+    reasons = [
         Score(each["feature"], wording.label(each["feature"]), each["score"], each.get("reason"))
-        for each in result.reasons
+        for each in result.reasons or ()
     ]
     named = "" if result.id is None else f" ({result.id})"
     return Story(
@@ -87,7 +89,7 @@ def tell(result: Result, wording: Wording) -> Story:
         id=result.id,
         status=result.status,
         title=f"Row {result.row}{named}",
-        badge=_BADGES[result.status],
+        badge=BADGES[result.status],
         decision=None if result.label is None else _decision(result.label),
         score=None if result.score is None else score_text(result.score, threshold),
         verdict=_verdict(result, options),
@@ -97,10 +99,11 @@ def tell(result: Result, wording: Wording) -> Story:
         options=[_option(each, wording, threshold) for each in result.counterfactuals],
         obstacle=_obstacle(result, options),
         blocked_by=[wording.rule(name) for name in result.blocked_by or ()],
+        is_blocked_by_model=result.blocked_by == [],
         if_waived=result.if_waived and _option(result.if_waived, wording, threshold),
         responsibility=_ranked(result.responsibility, wording),
         resp=_ranked(result.resp, wording),
-        reasons=reasons if reasons else None if result.reasons is None else [],
+        reasons=None if result.reasons is None else reasons,
     )
 
 
@@ -119,6 +122,7 @@ def _option(found: Counterfactual, wording: Wording, threshold: float) -> Option
             new=wording.value(name, move.new),
             range=wording.range(name, move.new, *ends) if ends else None,
             rule=wording.rule(move.rule) if move.rule else None,
+            places=tuple(wording.place(name, each) for each in (move.old, move.new, *(ends or ()))),
         )
 
     return Option(
@@ -133,7 +137,7 @@ def _option(found: Counterfactual, wording: Wording, threshold: float) -> Option
     )
 
 
-def _scope(options: dict[str, Any]) -> str:
+def scope_of(options: dict[str, Any]) -> str:
     """The options that narrow what a proof is about."""
     narrowings = [
         options.get("max_size") is not None
@@ -148,7 +152,7 @@ def _scope(options: dict[str, Any]) -> str:
 def _verdict(result: Result, options: dict[str, Any]) -> str:
     bound = result.size_at_least
     needed = f" Any answer needs at least {counted(bound, 'change')}." if bound else ""
-    scope = _scope(options)
+    scope = scope_of(options)
     match result.status:
         case "invalid":
             return "This row cannot be read."
@@ -184,7 +188,7 @@ def _obstacle(result: Result, options: dict[str, Any]) -> str | None:
         return "In the way" if len(result.blocked_by) == 1 else "In the way, together"
     return (
         "Waiving rules would not help: the model gives the target to no record "
-        f"within the features' ranges{_scope(options)}."
+        f"within the features' ranges{scope_of(options)}."
     )
 
 

@@ -43,10 +43,6 @@ class Wording:
         feature = self._features.get(name)
         return (feature and feature.label) or name
 
-    def reason(self, name: str) -> str | None:
-        feature = self._features.get(name)
-        return feature.reason if feature else None
-
     def value(self, name: str, value: Any) -> str:
         feature = self._features.get(name)
         if value is None or value != value:
@@ -79,6 +75,16 @@ class Wording:
         if new == low:
             return f"{chosen} or more, up to {highest}"
         return f"anything from {lowest} to {highest}"
+
+    def place(self, name: str, value: Any) -> float | None:
+        """Where a number lies in its feature's range, from 0 to 1."""
+        feature = self._features.get(name)
+        if feature is None or feature.minimum is None or feature.maximum is None:
+            return None
+        width = float(feature.maximum - feature.minimum)
+        if not width or not isinstance(value, int | float):
+            return None
+        return min(max((value - float(feature.minimum)) / width, 0.0), 1.0)
 
     def rule(self, name: str) -> RuleNote:
         if name in self._rules:

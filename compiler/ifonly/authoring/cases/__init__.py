@@ -1,0 +1,1 @@
+"""Cases that an author keeps beside the rules."""

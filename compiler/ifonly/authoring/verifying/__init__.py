@@ -1,0 +1,1 @@
+"""Checking counterfactuals that were made elsewhere, or earlier."""

@@ -1,0 +1,1 @@
+"""Who in a population has recourse, overall and by group."""
