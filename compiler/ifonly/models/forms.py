@@ -1,14 +1,18 @@
 """The model IR: what the compiler needs to know of any classifier or regressor."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from ifonly.ir.expressions import Expression
 from ifonly.ir.features import Column
+
+if TYPE_CHECKING:
+    from ifonly.models.targets import Target
+    from ifonly.policy import Policy
 
 
 class Inputs(Protocol):
@@ -31,7 +35,7 @@ class Trees:
     """Outputs are `base` plus the value of one leaf from each tree.
 
     The arrays run over the nodes of all trees. A tree's nodes are contiguous, and start with
-    its root.
+    its root. `left` and `right` index those same arrays, and are -1 at a leaf.
     """
 
     inputs: Inputs
@@ -92,6 +96,10 @@ class OpaqueGoal:
 Goal = ScoreGoal | ConditionGoal | OpaqueGoal
 
 
+class NotCompilable(Exception):
+    """A model must go as a black box. The message tells users why."""
+
+
 @dataclass(frozen=True)
 class Prediction:
     labels: np.ndarray  # a regressor's values; None where a table has no such record
@@ -107,3 +115,12 @@ class Model:
     labels: tuple[Hashable, ...] | None  # None for a regressor, or a function that does not say
     predict: Callable[[pd.DataFrame], Prediction]  # calls the user's own model
     fingerprint: str
+    # The policy is the one completed for these columns.
+    goal: Callable[["Target", "Policy"], Goal]
+    is_regressor: bool = False
+    has_probabilities: bool = False
+    # A call that imports the model again, since the functions above cannot be pickled.
+    recipe: tuple[Callable[..., "Model"], tuple] | None = field(default=None, repr=False)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return self.recipe or super().__reduce_ex__(protocol)

@@ -1,0 +1,222 @@
+"""Fitted estimators, bare or in pipelines and wrappers."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ifonly.ir.features import Column
+from ifonly.models.calling import Caller, Feeder
+from ifonly.models.decisions import Scorer, score_goal
+from ifonly.models.errors import model_error
+from ifonly.models.families import linear, sklearn_trees
+from ifonly.models.families.catboost import read_catboost
+from ifonly.models.families.lightgbm import read_lightgbm
+from ifonly.models.families.reading import Reading, refusing
+from ifonly.models.families.xgboost import read_xgboost
+from ifonly.models.fingerprints import fingerprint
+from ifonly.models.forms import Goal, Model, NotCompilable, OpaqueGoal
+from ifonly.models.inputs import Features
+from ifonly.models.naming import columns_by_position
+from ifonly.models.preprocessing.flow import Flow, Outcome, Wire
+from ifonly.models.preprocessing.tracing import trace_steps
+from ifonly.models.recognising import Parts, library_name, take_apart
+from ifonly.models.samples import sample_cells
+from ifonly.models.targets import Target
+
+if TYPE_CHECKING:
+    from ifonly.policy import Policy
+
+
+def _both(*families: str) -> list[str]:
+    return [family + task for family in families for task in ("Classifier", "Regressor")]
+
+
+_FORESTS = _both("DecisionTree", "ExtraTree", "RandomForest", "ExtraTrees")
+_SKLEARN_READERS = {
+    **dict.fromkeys(_FORESTS, sklearn_trees.read_forest),
+    **dict.fromkeys(_both("GradientBoosting"), sklearn_trees.read_gradient_boosting),
+    **dict.fromkeys(_both("HistGradientBoosting"), sklearn_trees.read_histogram_boosting),
+    **dict.fromkeys(linear.LINEAR_MODELS, linear.read_linear),
+    **dict.fromkeys(linear.NAIVE_BAYES, linear.read_naive_bayes),
+}
+_XGBOOST = ("Booster", *_both("XGB", "XGBRF"))
+_LIGHTGBM = ("Booster", *_both("LGBM"))
+_CATBOOST = ("CatBoost", *_both("CatBoost"))
+# Black boxes that also predict their likeliest label, and so need only one call.
+_PREDICT_LIKELIEST = (
+    *("MLPClassifier", "KNeighborsClassifier", "CalibratedClassifierCV", "BaggingClassifier"),
+    *("AdaBoostClassifier", "QuadraticDiscriminantAnalysis"),
+)
+# Most estimators choose a label before rounding to probabilities, so they are asked about ties.
+_CLEAR_LEAD = 1e-5
+
+
+def import_estimator(model: Any, policy: "Policy") -> Model:
+    parts = take_apart(model)
+    _check_usable(parts.estimator)
+    reading = _read(parts.estimator, policy)
+    called = model if reading.stand_in is None or parts.estimator is not model else reading.stand_in
+    names, is_named = _column_names(parts, reading, policy)
+    flow = Flow(partial(sample_cells, policy))
+    categories: dict[str, list] = {}
+    compiled: Scorer | OpaqueGoal
+    try:
+        compiled = _compile(parts, reading, [Wire(name) for name in names], flow, categories)
+    except NotCompilable as refusal:
+        compiled = OpaqueGoal(str(refusal))
+    names = _without_dropped(names, parts, policy) if is_named else names
+
+    description = reading.description + " in a pipeline" * bool(parts.steps)
+    classes = getattr(called, "classes_", None)
+    labels = None if classes is None or not len(classes) else np.asarray(classes)
+    as_array = not is_named and _is_from_a_library(parts)
+    as_array |= reading.prefers_arrays and not parts.steps
+    caller = Caller(
+        description,
+        Feeder(names, as_array, flow.blanks, categories),
+        called.predict,
+        labels,
+        getattr(called, "predict_proba", None) if labels is not None else None,
+        _clear_lead(parts, compiled),
+    )
+    return Model(
+        description=description,
+        columns=tuple(flow.columns.get(name, Column(name)) for name in names),
+        labels=None if labels is None else tuple(labels.tolist()),
+        predict=caller,
+        fingerprint=fingerprint(
+            reading.content, parts.steps, parts.cutoff, names, labels, categories
+        ),
+        goal=partial(_goal, compiled),
+        is_regressor=labels is None and _is_regressor(called),
+        has_probabilities=caller.weigh is not None,
+    )
+
+
+def _goal(compiled: Scorer | OpaqueGoal, target: Target, policy: "Policy") -> Goal:
+    if isinstance(compiled, OpaqueGoal):
+        return compiled
+    try:
+        return score_goal(compiled, target, policy)
+    except NotCompilable as refusal:
+        return OpaqueGoal(str(refusal))
+
+
+def _read(estimator: Any, policy: "Policy") -> Reading:
+    name = type(estimator).__name__
+    why = f"{name} has no compiled form"
+    try:
+        if library_name(estimator, "xgboost") in _XGBOOST:
+            return read_xgboost(estimator, policy)
+        if library_name(estimator, "lightgbm") in _LIGHTGBM:
+            return read_lightgbm(estimator, policy)
+        if library_name(estimator, "catboost") in _CATBOOST:
+            return read_catboost(estimator)
+        if library_name(estimator, "sklearn") in _SKLEARN_READERS:
+            return _SKLEARN_READERS[name](estimator)
+    except NotCompilable as refusal:
+        why = str(refusal)
+    return Reading(name, refusing(why), estimator)
+
+
+def _compile(
+    parts: Parts, reading: Reading, wires: list[Wire], flow: Flow, categories: dict[str, list]
+) -> Scorer:
+    """Also notes, in `flow` and `categories`, how the columns must be given to the model."""
+    wires = list(trace_steps(parts.steps, wires, flow))
+    width = reading.width or getattr(parts.estimator, "n_features_in_", len(wires))
+    if len(wires) != width:
+        raise NotCompilable(f"its steps seem to give {len(wires)} columns, but it reads {width}")
+    for index, known in reading.categories.items():
+        wire = wires[index]
+        if wire.step:
+            raise NotCompilable(f"a step of its pipeline makes the categories of `{wire.column}`")
+        categories[wire.column] = known
+        flow.expect(wire, known)
+        refuses_unknown = library_name(parts.estimator, "xgboost") is not None
+        (wires[index],) = flow.add(partial(_codes, pd.Index(known), refuses_unknown), [wire])
+    scorer = reading.compile(Features(flow, wires))
+    for wire in wires:
+        flow.expect(wire)
+    return replace(scorer, cutoff=parts.cutoff or scorer.cutoff)
+
+
+def _codes(categories: pd.Index, refuses_unknown: bool, block: np.ndarray) -> Outcome:
+    codes = categories.astype(object).get_indexer(block[:, 0].astype(object))
+    is_unknown = (codes < 0) & ~pd.isna(block[:, 0])
+    return np.where(codes < 0, np.nan, codes)[:, None], refuses_unknown & is_unknown
+
+
+def _column_names(parts: Parts, reading: Reading, policy: "Policy") -> tuple[tuple[str, ...], bool]:
+    """The model's columns, and whether it knows them by name."""
+    steps = [step for step in parts.steps if step not in (None, "passthrough")]
+    first = steps[0] if steps else parts.estimator
+    names = None if steps else reading.names
+    if names is None:
+        names = tuple(map(str, getattr(first, "feature_names_in_", ())))
+    if names:
+        return names, True
+    width = (None if steps else reading.width) or getattr(first, "n_features_in_", None)
+    if width is None and steps:
+        # A step of the user's own need not record its input, which may be any of the columns.
+        return policy.columns, True
+    return columns_by_position(width, policy), width is None
+
+
+def _is_from_a_library(parts: Parts) -> bool:
+    first = parts.steps[0] if parts.steps else parts.estimator
+    return hasattr(first, "n_features_in_") or type(first).__name__ in ("Booster", "CatBoost")
+
+
+def _without_dropped(names: tuple[str, ...], parts: Parts, policy: "Policy") -> tuple[str, ...]:
+    """A pipeline that starts by dropping a column, such as an id, does not need it."""
+    first = parts.steps[0] if parts.steps else None
+    if first is None or library_name(first, "sklearn") != "ColumnTransformer":
+        return names
+    needed = set(policy.columns)
+    for name, transformer, _ in first.transformers_:
+        if transformer != "drop":
+            needed.update(names[index] for index in first._transformer_to_input_indices[name])
+    return tuple(name for name in names if name in needed)
+
+
+def _clear_lead(parts: Parts, compiled: Scorer | OpaqueGoal) -> float | None:
+    if parts.cutoff is not None:
+        return None
+    name = library_name(parts.estimator, "sklearn")
+    if name in _FORESTS:
+        return 0.0
+    is_known = isinstance(compiled, Scorer) and compiled.cutoff is None
+    return _CLEAR_LEAD if is_known or name in (*_PREDICT_LIKELIEST, *_SKLEARN_READERS) else None
+
+
+def _is_regressor(model: Any) -> bool:
+    if hasattr(model, "__sklearn_tags__") and not hasattr(model, "_estimator_type"):
+        return model.__sklearn_tags__().estimator_type == "regressor"
+    return getattr(model, "_estimator_type", None) == "regressor"
+
+
+def _check_usable(estimator: Any) -> None:
+    name = type(estimator).__name__
+    if library_name(estimator, "catboost"):
+        is_fitted = estimator.is_fitted()
+    elif hasattr(estimator, "__sklearn_is_fitted__"):
+        is_fitted = estimator.__sklearn_is_fitted__()
+    else:
+        is_fitted = not library_name(estimator, "sklearn") or any(
+            attribute.endswith("_") for attribute in vars(estimator)
+        )
+    if not is_fitted:
+        raise model_error("unfitted-model", f"the {name} is not fitted", "call its `fit` first")
+    outputs = getattr(estimator, "n_outputs_", 1) if name in _FORESTS else 1
+    if name in linear.LINEAR_MODELS and not hasattr(estimator, "classes_"):
+        outputs = len(np.atleast_2d(getattr(estimator, "coef_", 0)))
+    if outputs > 1:
+        raise model_error(
+            "bad-prediction",
+            f"the {name} predicts {outputs} things for each row",
+            "pass a function that picks one, such as `lambda rows: model.predict(rows)[:, 0]`",
+        )

@@ -1,0 +1,1 @@
+"""The steps of a pipeline, as functions of one column each."""
