@@ -43,6 +43,8 @@ class Test:
 
     def cuts(self, grid: Grid) -> Iterator[int]:
         """The indices at which the verdict may differ from that of the index before."""
+        for code in self.codes:
+            yield from (int(code), int(code) + 1)
         if self.operator in ("<", ">=", "==", "!="):
             yield grid.ceiling(self.bound)
         if self.operator in (">", "<=", "==", "!="):
@@ -88,7 +90,7 @@ def sort_comparisons(
         elif isinstance(node, ex.Missing) and is_condition(node.operand, policy):
             visit(node.operand)
         elif node not in found:
-            found[node] = _as_test(node, policy)
+            found[node] = as_test(node, policy)
             if found[node] is None:
                 for inner in conditions_inside(node, policy):
                     visit(inner)
@@ -105,9 +107,9 @@ def is_missing_feature(node: ex.Expression, policy: CheckedPolicy) -> bool:
     return policy.feature(node.operand.name).formula is None
 
 
-def _as_test(node: ex.Expression, policy: CheckedPolicy) -> Test | None:
+def as_test(node: ex.Expression, policy: CheckedPolicy) -> Test | None:
     match node:
-        case ex.Name(name, old):
+        case ex.Name(name, old) if not is_computed(policy.feature(name)):
             return Test(policy.positions[name], old, codes=frozenset([1.0]))
         case ex.In(ex.Name(name, old), values):
             known = policy.feature(name).values

@@ -59,6 +59,9 @@ class Scale:
             np.where(upward, indices - place.above, place.below - indices)
         )
 
+    def between(self, old: float, new: float) -> int:
+        return int(self.units(old, self.grid.locate(old), np.array([self.grid.nearest(new)]))[0])
+
     @cached_property
     def _tables(self) -> list[np.ndarray]:
         tables = []

@@ -16,7 +16,6 @@ from ifonly.ir.features import Change
 from ifonly.ir.rules import CheckedPolicy
 from ifonly.lower.comparisons import (
     conditions_inside,
-    is_condition,
     numbers_inside,
     sort_comparisons,
 )
@@ -25,14 +24,10 @@ from ifonly.lower.grids import Grid, Place
 from ifonly.lower.rules import Rounded, expand, is_computed, lower_rules
 from ifonly.lower.splits import Splits
 from ifonly.lower.terms import Line, Terms
-from ifonly.models.forms import ConditionGoal, ScoreGoal, Trees
+from ifonly.models.forms import ConditionGoal, NotCompilable, ScoreGoal, Trees
 
 # Up to this size, one atom a value propagates better than digits do.
 SMALL_GRID = 128
-
-
-class NotCompilable(Exception):
-    """The model has no exact encoding under this policy. The message says why, to the user."""
 
 
 class Original(NamedTuple):
@@ -64,7 +59,7 @@ class Layout:
         self.goal_condition = (
             expand(goal.condition, policy) if isinstance(goal, ConditionGoal) else None
         )
-        self.settable = {policy.positions[name] for rule in self.rules for name, _ in rule.sets}
+        self.settable = {policy.positions[each.feature] for r in self.rules for each in r.demands}
         self.computed = [at for at, each in enumerate(policy.features) if is_computed(each)]
         self.formulas = {
             at: Rounded(expand(each.formula, policy), each.step)
@@ -75,7 +70,7 @@ class Layout:
         }
         self.scales = measure_features(policy)
         self.grids = {at: scale.grid for at, scale in self.scales.items() if self._can_move(at)}
-        self.comparisons = sort_comparisons(self._conditions(), policy)
+        self._sort_comparisons()
 
         self.splits: Splits | None = None
         self.terms: Terms | None = None
@@ -85,7 +80,7 @@ class Layout:
             assert codec is not None
             self._lower_model(goal, codec)
 
-        self.counted = ({*counted, *self._read_by_arithmetic(), *self.lines}) & set(self.grids)
+        self.counted = ({*counted, *self._read_by_arithmetic, *self.lines}) & set(self.grids)
         self.with_digits = {at for at in self.counted if self.grids[at].size > SMALL_GRID}
         self.starts = self._cut_grids()  # the first index of each cell
 
@@ -117,19 +112,19 @@ class Layout:
         follows = feature.change is Change.DERIVED and position in self.settable
         return len(feature.multiples) > 0 and (self.waivable or follows or feature.is_actionable)
 
-    def _conditions(self) -> list[ex.Expression]:
+    def _sort_comparisons(self) -> None:
+        policy = self.policy
+        # A formula is arithmetic too, even if it is only a condition standing for 0 or 1.
+        sums: list[ex.Expression] = [ex.Count((each,)) for each in self.formulas.values()]
         conditions = [each for rule in self.rules for each in rule.conditions]
         conditions += filter(None, [self.goal_condition])
-        for formula in self.formulas.values():
-            is_flag = is_condition(formula, self.policy)
-            conditions += [formula] if is_flag else conditions_inside(formula, self.policy)
-        return conditions
-
-    def _read_by_arithmetic(self) -> set[int]:
-        sums = [node for node, test in self.comparisons.items() if test is None]
-        sums += (each for each in self.formulas.values() if not is_condition(each, self.policy))
-        names = (name for node in sums for name in numbers_inside(node, self.policy))
-        return {self.policy.positions[name.name] for name in names if not name.old}
+        conditions += (each for node in sums for each in conditions_inside(node, policy))
+        self.comparisons = sort_comparisons(conditions, policy)
+        sums += (node for node, test in self.comparisons.items() if test is None)
+        inside = (each for node in sums for each in conditions_inside(node, policy))
+        self.counted_conditions = list(dict.fromkeys(inside))
+        names = (name for node in sums for name in numbers_inside(node, policy))
+        self._read_by_arithmetic = {policy.positions[each.name] for each in names if not each.old}
 
     def _lower_model(self, goal: ScoreGoal, codec: Codec) -> None:
         if isinstance(goal.form, Trees):

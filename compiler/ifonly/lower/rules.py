@@ -26,17 +26,28 @@ class Rounded(ex.Expression):
 
 
 @dataclass(frozen=True, slots=True)
+class Demand:
+    """One assignment of a `set` rule."""
+
+    feature: str
+    applies: ex.Expression
+    unmet: ex.Expression  # the feature lacks the value
+
+
+@dataclass(frozen=True, slots=True)
 class LoweredRule:
     name: str
     source: Rule | Feature
     broken: ex.Expression  # broken when this is true
-    sets: tuple[tuple[str, ex.Expression], ...] = ()  # a feature, and when the rule sets it
+    demands: tuple[Demand, ...] = ()
     avoided: ex.Expression | None = None
+    weight: Fraction = Fraction(0)
     can_be_waived: bool = True
 
     @property
     def conditions(self) -> list[ex.Expression]:
-        return [self.broken, *(when for _, when in self.sets), *filter(None, [self.avoided])]
+        demanded = (part for each in self.demands for part in (each.applies, each.unmet))
+        return [self.broken, *demanded, *filter(None, [self.avoided])]
 
 
 def is_computed(feature: Feature) -> bool:
@@ -86,21 +97,23 @@ def _holds(
 
 
 def _lower_rule(rule: Rule, policy: CheckedPolicy) -> LoweredRule:
-    sets: list[tuple[str, ex.Expression]] = []
+    demands: list[Demand] = []
     breaches: list[ex.Expression] = []
     if isinstance(rule, Set):
         for assignment in rule.assignments:
             feature = policy.feature(assignment.feature)
             applies = expand(ex.And((rule.condition, _is_known(assignment, feature))), policy)
-            sets.append((feature.name, applies))
-            breaches += (ex.And((applies, miss)) for miss in _misses(assignment, feature))
+            misses = _misses(assignment, feature)
+            demands.append(Demand(feature.name, applies, expand(ex.Or(tuple(misses)), policy)))
+            breaches += (ex.And((applies, miss)) for miss in misses)
     elif not isinstance(rule, Avoid):
         breaches.append(ex.Not(rule.condition))
     broken = expand(ex.Or((*breaches, *_new_zero_divisors(*rule.expressions))), policy)
     if rule.spares_existing:
         broken = ex.And((broken, _not_true(ex.in_original(broken))))
-    avoided = expand(rule.condition, policy) if isinstance(rule, Avoid) else None
-    return LoweredRule(rule.name, rule, broken, tuple(sets), avoided)
+    if isinstance(rule, Avoid):
+        return LoweredRule(rule.name, rule, broken, (), expand(rule.condition, policy), rule.weight)
+    return LoweredRule(rule.name, rule, broken, tuple(demands))
 
 
 def _not_true(condition: ex.Expression) -> ex.Expression:

@@ -1,0 +1,216 @@
+"""The value of each feature and expression for one row, with the original's as constants."""
+
+import math
+from fractions import Fraction
+from functools import reduce
+
+import numpy as np
+
+from ifonly.emit.algebra import ONE, Algebra, Ratio, Sum
+from ifonly.emit.atoms import Atoms
+from ifonly.emit.circuit import Circuit, Counter
+from ifonly.ir import expressions as ex
+from ifonly.ir.numbers import exact
+from ifonly.ir.rules import Set
+from ifonly.lower.comparisons import as_test, is_condition
+from ifonly.lower.grids import Grid, Place
+from ifonly.lower.rules import Rounded, Surely, expand
+
+
+class Values:
+    """`reaches` holds the grid on which each unbounded derived number moves for this row."""
+
+    def __init__(
+        self,
+        atoms: Atoms,
+        circuit: Circuit,
+        codes: np.ndarray,
+        places: dict[int, Place],
+        reaches: dict[int, Grid],
+    ) -> None:
+        self._atoms, self._layout, self._circuit = atoms, atoms.layout, circuit
+        self._codes, self._places, self._reaches = codes, places, reaches
+        self.algebra = Algebra(circuit)
+        self.derived_counters: dict[int, Counter] = {}
+        self._known: dict[ex.Expression, Ratio] = {}
+
+    def of(self, node: ex.Expression) -> Ratio:
+        if node not in self._known:
+            self._known[node] = self._compute(node)
+        return self._known[node]
+
+    def of_feature(self, position: int, old: bool = False) -> Ratio:
+        key = ex.Rank(ex.Name(self._atoms.names[position], old))
+        if key not in self._known:
+            self._known[key] = self._original(position) if old else self._current(position)
+        return self._known[key]
+
+    def decide(self, node: ex.Expression) -> tuple[int, int]:
+        """The literals for a piece of arithmetic being true, and being false."""
+        match node:
+            case ex.Compare(symbol, left, right):
+                return self.algebra.compare(symbol, self.of(left), self.of(right))
+            case ex.Missing(operand):
+                return -self.of(operand).known, self.of(operand).known
+        assert isinstance(node, ex.Name), node
+        value = self.of_feature(self._layout.policy.positions[node.name], node.old)
+        return self.algebra.compare("!=", value, self.algebra.constant(Fraction(0)))
+
+    def _compute(self, node: ex.Expression) -> Ratio:
+        algebra, policy = self.algebra, self._layout.policy
+        if is_condition(node, policy):
+            true, false = self._verdicts(node)
+            return Ratio(algebra.flag(true), self._circuit.any_of(true, false))
+        match node:
+            case ex.Number(value):
+                return algebra.constant(value)
+            case ex.Name(name, old) | ex.Rank(ex.Name(name, old)):
+                return self.of_feature(policy.positions[name], old)
+            case ex.Count(operands):
+                flags = (algebra.flag(self._verdicts(each)[0]) for each in operands)
+                return Ratio(reduce(Sum.plus, flags, Sum()), self._circuit.true)
+            case Rounded(operand, step):
+                return algebra.rounded(self.of(operand), step)
+            case ex.Call("abs", (operand,)):
+                value = self.of(operand)
+                return algebra.extreme(
+                    value, Ratio(value.top.times(-1), value.known, value.bottom), True
+                )
+            case ex.Call(function, operands):
+                greater = function == "max"
+                return reduce(lambda a, b: algebra.extreme(a, b, greater), map(self.of, operands))
+            case ex.Arithmetic("+" | "-" as symbol, left, right):
+                return algebra.add(self.of(left), self.of(right), 1 if symbol == "+" else -1)
+            case ex.Arithmetic(symbol, left, right):
+                factor = self.of(right) if symbol == "*" else algebra.invert(self.of(right))
+                return algebra.multiply(self.of(left), factor)
+        raise AssertionError(node)
+
+    def _verdicts(self, node: ex.Expression) -> tuple[int, int]:
+        if any(not name.old for name in ex.names_in(node)):
+            return self._atoms.counted_conditions[node]
+        return self._verdicts_on_original(node)
+
+    def _verdicts_on_original(self, node: ex.Expression) -> tuple[int, int]:
+        """Constants, so that a formula's original value is one as well."""
+        circuit = self._circuit
+        match node:
+            case ex.Truth(value):
+                return circuit.constant(value), circuit.constant(not value)
+            case ex.Not(operand):
+                return self._verdicts_on_original(operand)[::-1]
+            case Surely(operand):
+                true = self._verdicts_on_original(operand)[0]
+                return true, -true
+            case ex.And(operands):
+                parts = [self._verdicts_on_original(each) for each in operands]
+                return circuit.all_of(*(t for t, _ in parts)), circuit.any_of(
+                    *(f for _, f in parts)
+                )
+            case ex.Or(operands):
+                return self._verdicts_on_original(ex.And(tuple(map(ex.Not, operands))))[::-1]
+            case ex.Implies(left, right):
+                return self._verdicts_on_original(ex.Or((ex.Not(left), right)))
+            case ex.Iff(left, right):
+                return self.decide(ex.Compare("==", left, right))
+        if test := as_test(node, self._layout.policy):
+            code = self._codes[test.position]
+            true = test.accepts(code)
+            return circuit.constant(true), circuit.constant(not true and not math.isnan(code))
+        return self.decide(node)
+
+    def _original(self, position: int) -> Ratio:
+        code = self._codes[position]
+        if position in self._layout.formulas:
+            # A stored 0.333... stands for the third that the formula gives.
+            value = self.of(ex.in_original(self._layout.formulas[position]))
+            if value.known == self._circuit.true and float(value.top.constant) == code:
+                return value
+        return self.algebra.constant(None if math.isnan(code) else exact(code))
+
+    def _current(self, position: int) -> Ratio:
+        layout, original = self._layout, self.of_feature(position, old=True)
+        if position in layout.formulas:
+            return self._formula(position, original)
+        if position in self._reaches:
+            return self._derived(position)
+        if position in layout.grids:
+            home = self._places[position].home
+            return self._on_grid(
+                position, layout.grids[position], self._atoms.counters[position], home
+            )
+        return original
+
+    def _on_grid(self, position: int, grid: Grid, counter: Counter, home: int) -> Ratio:
+        """While unchanged, the counter rests at `home`, and an offset makes up the difference."""
+        changed, original = self._atoms.changed[position], self.of_feature(position, old=True)
+        total = Sum(grid.exact_code(0), {counter: grid.step})
+        if original.known == self._circuit.false:
+            return Ratio(total, changed)
+        offset = original.top.constant - grid.exact_code(home)
+        return Ratio(total.plus(Sum(parts={-changed: ONE}), offset), self._circuit.true)
+
+    def _derived(self, position: int) -> Ratio:
+        circuit, grid, changed = (
+            self._circuit,
+            self._reaches[position],
+            self._atoms.changed[position],
+        )
+        counter = circuit.counter(grid.size - 1, self._atoms.names[position])
+        self.derived_counters[position] = counter
+        place = grid.locate(self._codes[position])
+        at_home = spelling(counter, place.home)
+        for literal in at_home:
+            circuit.forbid(-changed, -literal)
+        if place.below < place.home < place.above:
+            circuit.forbid(changed, *at_home)
+        return self._on_grid(position, grid, counter, place.home)
+
+    def _formula(self, position: int, original: Ratio) -> Ratio:
+        circuit, formula = self._circuit, self._layout.formulas[position]
+        positions = self._layout.policy.positions
+        inputs = (self._atoms.changed[positions[each.name]] for each in ex.names_in(formula))
+        recomputed, value = circuit.any_of(*inputs), self.of(formula)
+        same, _ = self.algebra.compare("==", value, original)
+        both_missing = circuit.all_of(-value.known, -original.known)
+        circuit.tie(self._atoms.changed[position], circuit.all_of(recomputed, -same, -both_missing))
+        if original == self.of(ex.in_original(formula)):
+            return value
+        return self.algebra.either(recomputed, value, original)
+
+
+def spelling(counter: Counter, number: int) -> list[int]:
+    """The literals that all hold when a binary counter is that number."""
+    return [literal if number & place else -literal for literal, place in counter.terms]
+
+
+def derived_reaches(
+    atoms: Atoms, scratch: Circuit, codes: np.ndarray, places: dict[int, Place]
+) -> dict[int, Grid]:
+    """For each unbounded derived number, a grid that holds all that `set` rules can give it.
+
+    A consequence is computed from earlier ones only, so as many rounds as there are such numbers
+    reach every value, even where the rules form a cycle. Rules written to `scratch` are dropped.
+    """
+    layout = atoms.layout
+    features = {
+        at: layout.policy.features[at] for at in layout.computed if at not in layout.formulas
+    }
+    reaches = {}
+    for at, feature in features.items():
+        start = 0 if math.isnan(codes[at]) else round(exact(codes[at]) / feature.stride)
+        reaches[at] = Grid(start, 1, feature.stride)
+    assignments = [
+        (layout.policy.positions[each.feature], each.value)
+        for rule in layout.policy.rules
+        if isinstance(rule, Set)
+        for each in rule.assignments
+        if layout.policy.positions[each.feature] in features
+    ]
+    for _ in features:
+        values = Values(atoms, scratch, codes, places, dict(reaches))
+        for at, value in assignments:
+            grid, (least, most) = reaches[at], values.of(expand(value, layout.policy)).bounds()
+            first, last = min(grid.floor(least), 0), max(grid.ceiling(most), grid.size - 1)
+            reaches[at] = Grid(grid.first + first, last - first + 1, grid.step)
+    return reaches

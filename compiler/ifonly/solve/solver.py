@@ -1,0 +1,114 @@
+"""clingo, as a sink for ground rules that can be solved again and again."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import clingo
+
+from ifonly.emit.sinks import Weighted
+
+# How long a time limit or Ctrl-C may have to wait, in seconds.
+_POLL = 0.02
+
+
+class Solver:
+    """Grounds a text, and then takes more rules between solves."""
+
+    def __init__(self, text: str, options: Sequence[str] = ("--heuristic=Domain",)) -> None:
+        self.messages: list[str] = []
+        self._control = clingo.Control(options, logger=lambda _, note: self.messages.append(note))
+        self._control.enable_cleanup = False
+        self._control.add(text)
+        self._control.ground()
+        assert not self.messages, f"clingo found fault with our program: {self.messages}"
+        self._settings: Any = self._control.configuration.solve
+        self._current: dict[str, str] = {}
+        self._backend: clingo.Backend | None = None
+        self._atoms: dict[str, int] = {}
+        self._has_objective = False
+        self.statements = 0
+        self.true = self.fresh("certain")
+        self.rule([self.true], [])
+
+    def atom(self, name: str) -> int:
+        if name not in self._atoms:
+            found = self._control.symbolic_atoms[clingo.parse_term(name)]
+            if found is not None and found.is_fact:
+                self._atoms[name] = self.true
+            else:
+                self._atoms[name] = found.literal if found and found.literal else -self.true
+        return self._atoms[name]
+
+    def fresh(self, predicate: str, *arguments: object) -> int:
+        return self._open().add_atom()
+
+    def rule(self, head: Sequence[int], body: Sequence[int], choice: bool = False) -> None:
+        self._open().add_rule(head, body, choice)
+
+    def weight_rule(self, head: int, bound: int, body: Weighted) -> None:
+        self._open().add_weight_rule([head], bound, body)
+
+    def minimize(self, priority: int, terms: Weighted) -> None:
+        self._has_objective = True
+        self._open().add_minimize(priority, terms)
+
+    def comment(self, text: str) -> None:
+        """Comments are for readers of the text."""
+
+    def switch(self) -> int:
+        """An atom that is free to be assumed true, until it is released for good."""
+        atom = self.fresh("switch")
+        self._open().add_external(atom, clingo.TruthValue.Free)
+        return atom
+
+    def release(self, switch: int) -> None:
+        self._open().add_external(switch, clingo.TruthValue.Release)
+
+    def drop_objective(self) -> None:
+        if self._has_objective:
+            self._close()
+            self._control.remove_minimize()
+            self._has_objective = False
+
+    def solve(
+        self,
+        assumptions: Sequence[int],
+        on_model: Callable[[Callable[[int], bool]], bool | None],
+        *,
+        should_stop: Callable[[], bool],
+        optimise: bool = False,
+    ) -> bool:
+        """Report each model, or each better one, until `on_model` returns False.
+
+        True means that the search ran to its end: the last model is optimal, or there is none.
+        """
+        if should_stop():
+            return False
+        self._close()
+        self._configure(models="0", opt_mode="opt" if optimise else "ignore")
+        with self._control.solve(
+            assumptions,
+            on_model=lambda model: on_model(model.is_true),
+            async_=True,
+        ) as handle:
+            while not handle.wait(_POLL):
+                if should_stop():
+                    handle.cancel()
+            return handle.get().exhausted
+
+    def _configure(self, **settings: str) -> None:
+        for key, value in settings.items():
+            if self._current.get(key) != value:
+                setattr(self._settings, key, value)
+        self._current = settings
+
+    def _open(self) -> clingo.Backend:
+        self.statements += 1
+        if self._backend is None:
+            self._backend = self._control.backend().__enter__()
+        return self._backend
+
+    def _close(self) -> None:
+        if self._backend is not None:
+            self._backend.__exit__(None, None, None)
+            self._backend = None
