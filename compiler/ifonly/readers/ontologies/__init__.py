@@ -1,0 +1,1 @@
+"""Policies written in OWL, SWRL and SHACL."""
