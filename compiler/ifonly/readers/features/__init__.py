@@ -1,0 +1,1 @@
+"""From the keys of a feature, and the data, to its type and domain."""
