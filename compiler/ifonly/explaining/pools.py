@@ -7,8 +7,9 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from queue import Empty
 from typing import Any, Protocol
 
 from ifonly.explaining.tasks import Batch, Job, Outcome
@@ -116,6 +117,10 @@ class LocalPool:
         self._executor = self._start()
 
     def close(self) -> None:
+        # joblib 1.6 prints a traceback if batches are still queued when its workers are killed.
+        with suppress(Empty, AttributeError):
+            while True:
+                self._executor._work_ids.get_nowait()
         self._executor.shutdown(kill_workers=True)
 
 

@@ -21,14 +21,15 @@ _LARGEST_EXACT = 2**53
 def _number_pattern(mark: str, grouper: str) -> re.Pattern[str]:
     grouped = rf"[1-9][0-9]{{0,2}}(?P<by>[{grouper}{_SPACERS}])[0-9]{{3}}(?:(?P=by)[0-9]{{3}})*"
     whole = rf"(?:0|[1-9][0-9]{{0,30}}|{grouped})"
-    return re.compile(rf"[+\-−]?(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}")
+    return re.compile(rf"[+-]?(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}")
 
 
 _PATTERNS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _TO_PYTHON = {
-    ".": str.maketrans("−", "-", "," + _SPACERS),
-    ",": str.maketrans("−,", "-.", "." + _SPACERS),
+    ".": str.maketrans("", "", "," + _SPACERS),
+    ",": str.maketrans(",", ".", "." + _SPACERS),
 }
+_TO_ASCII = str.maketrans("０１２３４５６７８９．，＋－−", "0123456789.,+--")
 
 
 def tidy(text: str) -> str:
@@ -42,6 +43,7 @@ def number_in(cell: Cell, mark: str) -> float | None:
     if isinstance(cell, str):
         if _WHOLE.fullmatch(cell):
             return float(cell)
+        cell = cell if cell.isascii() else cell.translate(_TO_ASCII)
         if not _PATTERNS[mark].fullmatch(cell):
             return None
         cell = cell.translate(_TO_PYTHON[mark])
