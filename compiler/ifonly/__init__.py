@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 from ifonly.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from ifonly.authoring.cases.running import run_tests as run_tests
+    from ifonly.authoring.init.drafting import init_policy as init_policy
+    from ifonly.authoring.verifying.verifying import verify as verify
     from ifonly.explaining.explainer import Explainer as Explainer
     from ifonly.explaining.results import Counterfactual as Counterfactual
     from ifonly.explaining.results import Result as Result
@@ -39,8 +42,11 @@ _HOMES = {
     "Result": "explaining.results",
     "Results": "explaining.streams",
     "audit": "reports.audits.auditing",
+    "init_policy": "authoring.init.drafting",
     "load_model": "models.loading",
     "load_policy": "policy",
+    "run_tests": "authoring.cases.running",
+    "verify": "authoring.verifying.verifying",
 }
 __all__ = sorted(_HOMES)
 

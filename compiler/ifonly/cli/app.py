@@ -17,12 +17,18 @@ import typer
 from ifonly.cli.audit import audit
 from ifonly.cli.compile import compile_program
 from ifonly.cli.explain import explain
+from ifonly.cli.init import init
 from ifonly.cli.messages import OUR_FAULT, UNUSABLE_INPUT, report, tell
+from ifonly.cli.test import test
+from ifonly.cli.verify import verify
 from ifonly.version import __version__
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "explain": explain,
     "audit": audit,
+    "verify": verify,
+    "init": init,
+    "test": test,
     "compile": compile_program,
 }
 

@@ -14,6 +14,11 @@ class Order(StrEnum):
     DISTANCE = "distance"
 
 
+class Plain(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
 def option(name: str, metavar: str | None, help: str, **more: Any) -> Any:
     return typer.Option(*name.split(), metavar=metavar, help=help, show_default=False, **more)
 
@@ -81,6 +86,7 @@ Stepwise = Annotated[
     bool, option("--stepwise", None, "Order the actions so that each step obeys the rules.")
 ]
 
+TextOrJson = Annotated[Plain, option("--format", None, "[default: text]")]
 Output = Annotated[
     str | None, option("-o --output", "FILE", "Write here, replacing the file only on success.")
 ]
