@@ -52,6 +52,7 @@ class ColumnCodec:
         self._is_numeric = model.numeric if model else None
         categories = model.categories if model and model.categories else ()
         self._trained = value_lookup(each for each in categories if plain_cell(each) is not None)
+        self.is_text = any(isinstance(each, str) for each in (*categories, *feature.values))
         self._missing = value_lookup(feature.missing)
         self._remembered: dict[tuple[type, Any], tuple[float, Any, str | None]] = {}
         self.domain = np.zeros(1)  # the cells of the feature's values, if it has a list of them
