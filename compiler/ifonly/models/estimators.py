@@ -14,6 +14,7 @@ from ifonly.models.errors import model_error
 from ifonly.models.families import linear, sklearn_trees
 from ifonly.models.families.catboost import read_catboost
 from ifonly.models.families.lightgbm import read_lightgbm
+from ifonly.models.families.onnx import OnnxModel, read_onnx
 from ifonly.models.families.reading import Reading, refusing
 from ifonly.models.families.xgboost import read_xgboost
 from ifonly.models.fingerprints import fingerprint
@@ -109,6 +110,8 @@ def _read(estimator: Any, policy: "Policy") -> Reading:
     name = type(estimator).__name__
     why = f"{name} has no compiled form"
     try:
+        if isinstance(estimator, OnnxModel):
+            return read_onnx(estimator)
         if library_name(estimator, "xgboost") in _XGBOOST:
             return read_xgboost(estimator, policy)
         if library_name(estimator, "lightgbm") in _LIGHTGBM:

@@ -4,6 +4,7 @@ A pickle would not do: its bytes depend on padding, on hash order and on which o
 """
 
 import hashlib
+import sys
 from contextlib import suppress
 from enum import Enum
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 _DEEPEST = 40
+_LIBRARIES = frozenset({"ifonly", *sys.stdlib_module_names} - {"__main__"})
 # Attributes that differ between two fits that give the same model.
 _INCIDENTAL = frozenset({"cv_results_", "refit_time_", "n_jobs", "verbose", "_sklearn_version"})
 
@@ -57,11 +59,16 @@ class _Digest:
         if isinstance(thing, np.ndarray):
             fields = thing.dtype.names
             return [thing[name] for name in fields] if fields else thing.ravel().tolist()
-        if isinstance(thing, type | ModuleType | np.ufunc):
+        if isinstance(thing, type | ModuleType | np.ufunc) and not _is_the_users(thing):
             return [thing.__name__]
         if id(thing) in self.seen:
             return []
         self.seen[id(thing)] = thing
+        if isinstance(thing, type | ModuleType):
+            own = {name: part for name, part in vars(thing).items() if _is_written(name, part)}
+            return [own, getattr(thing, "__bases__", ())]
+        if isinstance(thing, property | staticmethod | classmethod):
+            return [getattr(thing, "fget", None), getattr(thing, "__func__", None)]
         if isinstance(thing, list):
             return thing
         if isinstance(thing, dict):
@@ -81,8 +88,8 @@ class _Digest:
 
 def _function_parts(function: FunctionType) -> list[Any]:
     """A user's function is its code and all that it refers to. A library's is just its name."""
-    if _is_installed(function):
-        return [function.__module__, function.__qualname__]
+    if not _is_the_users(function):
+        return [function.__qualname__, getattr(function, "__wrapped__", None)]
     enclosed = []
     for cell in function.__closure__ or ():
         with suppress(ValueError):
@@ -91,8 +98,19 @@ def _function_parts(function: FunctionType) -> list[Any]:
     return [function.__code__, function.__defaults__, function.__kwdefaults__, enclosed, used]
 
 
-def _is_installed(function: FunctionType) -> bool:
-    return "site-packages" in function.__code__.co_filename
+def _is_the_users(thing: Any) -> bool:
+    name = thing.__name__ if isinstance(thing, ModuleType) else getattr(thing, "__module__", None)
+    if isinstance(thing, np.ufunc) or (name or "").partition(".")[0] in _LIBRARIES:
+        return False
+    file = getattr(sys.modules.get(name or ""), "__file__", None) or ""
+    return "site-packages" not in file and "dist-packages" not in file
+
+
+def _is_written(name: str, member: Any) -> bool:
+    """Python and scikit-learn add members of their own, some of them on first use."""
+    if name.startswith("set_") and name.endswith("_request"):
+        return False
+    return isinstance(member, FunctionType) or not name.startswith(("__", "_abc_", "_sklearn"))
 
 
 def _names_in(code: CodeType) -> set[str]:
@@ -101,8 +119,7 @@ def _names_in(code: CodeType) -> set[str]:
 
 
 def _object_parts(thing: Any) -> list[Any]:
-    methods = [getattr(type(thing), name, None) for name in ("__call__", "predict", "transform")]
-    parts = [method for method in methods if isinstance(method, FunctionType)]
+    parts = [type(thing), getattr(thing, "__dict__", {}).get("__wrapped__")]
     # What cannot be pickled, such as an open connection, counts by its type alone.
     with suppress(Exception):
         reduced = thing.__reduce_ex__(4)

@@ -1,26 +1,38 @@
 """From whatever a user calls a model to the model IR."""
 
 from dataclasses import replace
+from os import PathLike
 from typing import TYPE_CHECKING, Any
+
+import pandas as pd
 
 from ifonly.models.calling import Caller
 from ifonly.models.errors import model_error
 from ifonly.models.estimators import import_estimator
 from ifonly.models.fingerprints import fingerprint
 from ifonly.models.forms import Model, OpaqueGoal
+from ifonly.models.loading import load_model
+from ifonly.models.rule_files import RuleClassifier, import_rules
+from ifonly.models.table_models import import_table
 
 if TYPE_CHECKING:
     from ifonly.policy import Policy
 
 
 def import_model(source: Any, policy: "Policy") -> Model:
-    """Import an estimator, a pipeline, a booster, a function, a table, or a safe model file."""
+    """Import an estimator, a booster, a function, a table, or anything that `load_model` takes."""
     if isinstance(source, Model):
         return source
+    if isinstance(source, str | PathLike):
+        source = load_model(source)
     return replace(_import(source, policy), recipe=(import_model, (source, policy)))
 
 
 def _import(source: Any, policy: "Policy") -> Model:
+    if isinstance(source, RuleClassifier):
+        return import_rules(source, policy)
+    if isinstance(source, pd.DataFrame):
+        return import_table(source, policy)
     if isinstance(source, type):
         raise model_error(
             "not-a-model", f"{source.__name__} is a class", "pass a fitted instance of it"

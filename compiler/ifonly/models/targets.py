@@ -14,6 +14,7 @@ from ifonly.ir.diagnostics import Diagnostic, OptionError, nearest
 from ifonly.ir.numbers import plain
 from ifonly.models.errors import model_error
 from ifonly.models.forms import Model, Prediction
+from ifonly.readers.mistakes import listing
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,9 @@ class Range:
         return -math.inf if low is None else float(low), math.inf if high is None else float(high)
 
     def __str__(self) -> str:
-        return "..".join(str(plain(end)) if math.isfinite(end) else "" for end in self.ends)
+        limits = zip(("at least", "at most"), self.ends, strict=True)
+        stated = [f"{words} {plain(end)}" for words, end in limits if math.isfinite(end)]
+        return " and ".join(stated) or "any value"
 
 
 @dataclass(frozen=True)
@@ -86,15 +89,16 @@ def check_target(model: Model, target: Any, threshold: float | None = None) -> T
     _check_threshold(model, threshold)
     if isinstance(target, Target):
         return target
-    if isinstance(target, str) and model.labels is None:
-        target = _typed_range(target) or target
     if isinstance(target, Range) and model.labels is None:
         return Target(range=target)
+    if isinstance(target, Range):
+        message = f"the model ({model.description}) predicts labels, so its target is no range"
+        raise _refusal("unknown-label", message, _listing(model.labels or ()))
     if model.is_regressor:
         raise _refusal(
             "range-needed",
             f"the model ({model.description}) predicts a number, so its target is a range",
-            "pass `target=ifonly.Range(low, high)`, or `--target LOW..HIGH`; an end may be open",
+            "pass `target=ifonly.Range(low, high)`, or `--at-least` and `--at-most`",
         )
     if target is None:
         return None
@@ -136,14 +140,16 @@ def _position(labels: tuple, wanted: Any) -> int:
     for position, label in enumerate(labels):
         if _spells(wanted, label):
             return position
-    spelt = [str(label) for label in labels]
-    close = nearest(str(wanted), spelt)
-    listed = "the labels are " + ", ".join(f"`{label}`" for label in spelt[:20])
+    close, listed = nearest(str(wanted), map(str, labels)), _listing(labels)
     raise _refusal(
         "unknown-label",
         f"the model has no label `{wanted}`",
         f"did you mean `{close}`? {listed}" if close else listed,
     )
+
+
+def _listing(labels: tuple) -> str:
+    return f"the labels are {listing(labels)}"
 
 
 def _spells(wanted: Any, label: Any) -> bool:
@@ -154,15 +160,6 @@ def _spells(wanted: Any, label: Any) -> bool:
     with suppress(ValueError):
         return bool(float(text) == value)
     return text.casefold() == str(value).casefold()
-
-
-def _typed_range(text: str) -> Range | None:
-    low, dots, high = text.partition("..")
-    try:
-        ends = [float(end) if end.strip() else None for end in (low, high)]
-    except ValueError:
-        return None
-    return Range(*ends) if dots else None
 
 
 def _check_threshold(model: Model, threshold: float | None) -> None:
