@@ -142,11 +142,10 @@ class Policy(CheckedPolicy):
         Each record is a dict, a Series or a one-row DataFrame. Columns that `changed` leaves out
         stay as they were, and formulas that it leaves out are brought up to date.
         """
-        from ifonly.readers.changes import read_change
+        from ifonly.evaluate.changes import broken_by_change
+        from ifonly.readers.partial_records import completed
 
-        codec, evaluator = self._judges
-        old, new = read_change(codec, evaluator, original, changed)
-        return [name for name, rows in evaluator.broken(old, new).items() if rows[0]]
+        return broken_by_change(*self._judges, original, completed(self, original, changed))
 
     @cached_property
     def _judges(self) -> "tuple[Codec, Evaluator]":

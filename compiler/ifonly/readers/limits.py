@@ -1,9 +1,9 @@
 """How large a policy may be. Input past a limit is refused before it can use much time."""
 
-FILE_CHARACTERS = 10_000_000
+FILE_CHARACTERS = 2_000_000
 INCLUDED_FILES = 200
 YAML_DEPTH = 40
-YAML_NODES = 500_000  # with every alias written out
+YAML_NODES = 500_000  # with every alias written out; eight characters of text count as one
 CONDITION_CHARACTERS = 200_000
 EXPRESSION_DEPTH = 100  # later layers recurse over expressions
 EXPRESSION_NODES = 100_000  # with every concept written out

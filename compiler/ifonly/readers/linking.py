@@ -3,19 +3,19 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from ifonly.ir import expressions as ex
 from ifonly.ir.diagnostics import Diagnostic, nearest
 from ifonly.ir.features import Column, Feature
 from ifonly.ir.origins import Origin
-from ifonly.ir.rules import CheckedPolicy
+from ifonly.ir.rules import CheckedPolicy, Limit, limit_name
 from ifonly.readers.checking.expressions import Checker
 from ifonly.readers.checking.rules import check_formulas, check_rule
 from ifonly.readers.checking.scope import Scope
 from ifonly.readers.draft import Draft, FeatureDraft
 from ifonly.readers.features.building import FeatureBuilder
-from ifonly.readers.features.groups import bucket_rule, group_columns
+from ifonly.readers.features.groups import bucket_rule, group_columns, names_taken
 from ifonly.readers.features.uses import Uses
 from ifonly.readers.merging import merge
 from ifonly.readers.mistakes import FAULTY, listing, raise_errors
@@ -55,12 +55,13 @@ def link(
     features = builder.build()
     found += builder.diagnostics
     found += _check_inputs(features, inputs)
+    found += _check_rule_names(draft)
 
-    declared = {name for each in draft.features for name in (each.name, *group_columns(each))}
+    declared = set(names_taken(draft.features))
     scope = Scope(
         features,
         {each.name: each for each in draft.concepts},
-        faulty=frozenset(declared - features.keys()),
+        faulty=frozenset(names_taken(each for each in draft.features if each.name not in features)),
         unlisted=tuple(name for name in available if name not in declared),
         spelt_by_data=frozenset(builder.spelt_by_data),
         is_partial=draft.is_partial,
@@ -117,22 +118,21 @@ def _unlisted_features(
     found: list[Diagnostic],
 ) -> list[FeatureDraft]:
     """The features that `others` covers: columns that a rule names, and the model's inputs."""
-    taken = {name for each in draft.features for name in (each.name, *group_columns(each))}
+    taken = set(names_taken(draft.features))
     others = draft.settings.get("others")
     wanted = [each.name for each in inputs if each.name not in taken]
     found += _check_spellings(draft.features, wanted, inputs)
     if others is None:
-        if wanted:
+        if wanted and not draft.is_partial:
             found.append(_uncovered(draft, wanted, taken - {each.name for each in inputs}))
         return []
-    spare = {_loosely(name) for name in available} - {_loosely(name) for name in taken}
+    # A header in the data may differ in case or spacing, but a model's input is matched exactly.
+    spare = set(map(_loosely, available)) - set(map(_loosely, [*taken, *wanted]))
     exact = set(available) - taken
-    named = [
-        name for name in uses.kinds if name in exact or (not inputs and _loosely(name) in spare)
-    ]
+    named = [name for name in uses.kinds if name in exact or _loosely(name) in spare]
     return [
         FeatureDraft(name, {"change": others}, others.origin, is_unlisted=True)
-        for name in dict.fromkeys([*named, *wanted])
+        for name in dict.fromkeys([*wanted, *named])
     ]
 
 
@@ -146,7 +146,7 @@ def _check_spellings(
     """With `others: never`, a feature spelt unlike its input would silently leave that frozen."""
     read, alike = {each.name for each in inputs}, {_loosely(name): name for name in unlisted}
     for feature in features:
-        for name in (feature.name, *group_columns(feature)):
+        for name in names_taken([feature]):
             if name not in read and _loosely(name) in alike:
                 message = f"the model's input is spelt `{alike[_loosely(name)]}`, not `{name}`"
                 yield Diagnostic(
@@ -171,3 +171,11 @@ def _check_inputs(
             message = f"the model reads a column `{name}`, but that is the name of this group"
             help = "rename the group, and tie it to the column with a rule"
             yield Diagnostic("duplicate-name", message, help, features[name].origin)
+
+
+def _check_rule_names(draft: Draft) -> Iterable[Diagnostic]:
+    limits = {limit_name(limit, each.name) for limit in get_args(Limit) for each in draft.features}
+    for rule in draft.rules:
+        if rule.name in limits:
+            message = f"`{rule.name}` is what results call a limit of that feature"
+            yield Diagnostic("duplicate-rule", message, "rename the rule", rule.origin)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ifonly.ir.diagnostics import DataError, Diagnostic, OptionError, PolicyError
 from ifonly.ir.features import Column
 from ifonly.readers.draft import Draft
-from ifonly.readers.features.groups import group_columns
+from ifonly.readers.features.groups import names_taken
 from ifonly.readers.merging import merge
 from ifonly.readers.sources import absent_file, gather
 
@@ -78,7 +78,7 @@ def load_material(
     encoding: str | None,
     decimal: str | None,
 ) -> Material:
-    sources = gather(source, encoding)
+    sources = gather(source)
     names = None if columns is None else tuple(map(str, columns))
     material = Material(
         tuple(sources.drafts), tuple(sources.ontologies), tuple(sources.files), columns=names
@@ -117,7 +117,7 @@ def _with_data(
     if not isinstance(data, str | os.PathLike):
         message = f"`data` cannot be a {type(data).__name__}"
         raise OptionError(Diagnostic("bad-option", message, "give a DataFrame or a file's path"))
-    expected = [name for each in draft.features for name in (each.name, *group_columns(each))]
+    expected = names_taken(draft.features)
     ids = list(filter(None, [draft.get("id")]))
     try:
         frame = read_table(

@@ -106,7 +106,11 @@ def _profile(column: pd.Series, missing: tuple[Category, ...], any_case: bool) -
         return Profile(numbers[np.isfinite(numbers) & ~np.isin(numbers, codes)])
     is_missing = value_lookup(missing)
     counts: Counter[Category] = Counter()
-    for raw, count in column.value_counts(sort=False).items():
+    try:
+        tally = column.value_counts(sort=False)
+    except TypeError:  # a cell holds a list, say
+        tally = column.dropna().map(str).value_counts(sort=False)
+    for raw, count in tally.items():
         cell = plain_cell(raw)
         if cell is not None and (not missing or is_missing.find(cell) is None):
             counts[cell if isinstance(cell, bool | str | int | float) else str(cell)] += count

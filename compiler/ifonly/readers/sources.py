@@ -26,11 +26,11 @@ class Sources:
     files: list[Path] = field(default_factory=list)
 
 
-def gather(sources: Any, encoding: str | None = None) -> Sources:
+def gather(sources: Any) -> Sources:
     given = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not given:
         raise OptionError(Diagnostic("bad-option", "no policy is given", "name at least one file"))
-    gatherer = _Gatherer(encoding)
+    gatherer = _Gatherer()
     for source in given:
         if isinstance(source, str | os.PathLike):
             gatherer.add(Path(source), NOWHERE, ())
@@ -53,15 +53,14 @@ def absent_file(path: Path, origin: Origin) -> Diagnostic | None:
     help = "check the spelling" + (", starting from this file's folder" if origin.file else "")
     if os.path.isdir(path.parent) and os.access(path.parent, os.R_OK):
         help = suggestion(path.name, sorted(os.listdir(path.parent))[:5000], help)
-    if path.parts and any(part in ("http:", "https:") for part in path.parts):
+    if any(part in ("http:", "https:") for part in path.parts):
         help = "nothing is ever downloaded: save the file, and name the copy"
     place = origin if origin.file else Origin(str(path))
     return Diagnostic("file-not-found", f"there is no file `{path}`", help, place)
 
 
 class _Gatherer:
-    def __init__(self, encoding: str | None) -> None:
-        self.encoding = encoding
+    def __init__(self) -> None:
         self.sources = Sources()
         self.seen: set[Path] = set()
 
@@ -87,7 +86,7 @@ class _Gatherer:
                 self.sources.ontologies.append(path)
 
     def add_yaml(self, path: Path, includers: tuple[Path, ...]) -> None:
-        draft = read_yaml(path, self.encoding)
+        draft = read_yaml(path)
         if include := draft.settings.pop("include", None):
             for each in include.value:
                 self.add(path.parent / each.value, each.origin, includers)

@@ -39,6 +39,10 @@ def compare(
     )
     if is_turned:
         sign, left, right, places = _MIRRORED.get(sign, sign), right, left, places[::-1]
+    if not isinstance(right, Constant) and not _share_order(scope, left, right):
+        amounts = [as_amount(scope, side) for side in (left, right)]
+        if not any(map(scope.categorical, amounts)):
+            left, right = amounts
     feature = scope.categorical(left)
     if feature is None:
         return _compare_numbers(scope, ex.Compare(sign, left, right, origin=origin), places[1])
@@ -59,6 +63,31 @@ def compare(
     return ex.Not(test, origin=origin) if sign == "!=" else test
 
 
+def _share_order(scope: Scope, left: ex.Expression, right: ex.Expression) -> bool:
+    one, other = scope.categorical(left), scope.categorical(right)
+    return one is not None and other is not None and one.values == other.values
+
+
+def as_amount(scope: Scope, node: ex.Expression) -> ex.Expression:
+    """An ordinal whose values are numbers, such as terms of 6, 12 or 24 months, as that number."""
+    feature = scope.categorical(node)
+    amounts = ascending_amounts(feature) if feature and feature.is_ordered else None
+    if not amounts:
+        return node
+    rank, gaps = ex.Rank(node, origin=node.origin), [high - low for low, high in pairwise(amounts)]
+    terms: list[tuple[Fraction, ex.Expression]] = [(gaps[0] if gaps else Fraction(1), rank)]
+    if len(set(gaps)) > 1:
+        terms = [
+            (gap, ex.Compare(">", rank, ex.Number(Fraction(at)))) for at, gap in enumerate(gaps)
+        ]
+    parts = [term if gap == 1 else ex.Arithmetic("*", ex.Number(gap), term) for gap, term in terms]
+    parts += [ex.Number(amounts[0])] if amounts[0] else []
+    while len(parts) > 1:  # in pairs, which keeps the sum shallow
+        sums = [ex.Arithmetic("+", *pair) for pair in zip(parts[::2], parts[1::2], strict=False)]
+        parts = [*sums, *parts[2 * len(sums) :]]
+    return replace(parts[0], origin=node.origin)
+
+
 def _compare_numbers(scope: Scope, node: ex.Compare, right_place: Origin) -> ex.Expression:
     left, right = node.left, node.right
     if isinstance(right, ex.Text):
@@ -71,6 +100,9 @@ def _compare_numbers(scope: Scope, node: ex.Compare, right_place: Origin) -> ex.
             if isinstance(other, ex.Truth) and scope.kind_of(one) is Kind.BOOLEAN:
                 is_plain = other.value == (node.operator == "==")
                 return one if is_plain else ex.Not(one, origin=node.origin)
+            if isinstance(other, ex.Truth) and is_typed_out(node.origin):
+                message = f"`{to_text(one)[:200]}` is a number, which is neither true nor false"
+                raise mistake("type-mismatch", message, "compare it with a number", other.origin)
             if isinstance(one, ex.Name) and isinstance(other, ex.Number):
                 _check_not_missing_code(scope.features[one.name], other.value, node.origin)
     return node
@@ -212,14 +244,18 @@ def is_yes_or_no(feature: Feature) -> bool:
     return len(feature.values) == 2 and set(map(truth_of, feature.values)) == {False, True}
 
 
-def in_order(feature: Feature, values: Iterable[Category]) -> tuple[Category, ...]:
+def in_order(feature: Feature, values: Iterable[object]) -> tuple[Category, ...]:
     wanted = set(values)
     return tuple(each for each in feature.values if each in wanted)
 
 
+def _is_mostly_numbers(feature: Feature) -> bool:
+    return sum(number_of(each) is None for each in feature.values) * 2 < len(feature.values)
+
+
 def unordered(feature: Feature, verb: str, origin: Origin) -> PolicyError:
     help = f"list the values of `{feature.name}` from lowest to highest under `order`"
-    if sum(number_of(each) is None for each in feature.values) * 2 < len(feature.values):
+    if _is_mostly_numbers(feature):
         help += "; or make it a number, with any text in its column listed under `missing`"
     message = f"`{feature.name}` cannot {verb}, because its values have no order"
     return mistake("unordered-feature", message, help, origin)
@@ -228,9 +264,11 @@ def unordered(feature: Feature, verb: str, origin: Origin) -> PolicyError:
 def not_a_number(feature: Feature, origin: Origin) -> PolicyError:
     name = ex.Name(feature.name)
     help = f"compare it with one of its values, as in `{to_text(ex.In(name, feature.values[:1]))}`"
-    if feature.is_ordered:
+    if feature.group and feature.group.spans:
+        help = f"compare it with the edge of a bucket, or use `{to_text(ex.Rank(name))}`"
+    elif feature.is_ordered:
         help = f"write `{to_text(ex.Rank(name))}` for its place in the order, counted from 0"
-    elif feature.open_ended:
-        help = "if it is a number, give it `type: number`"
+    elif feature.open_ended or _is_mostly_numbers(feature):
+        help = "if it is a number, give it `type: number`, and list any text in it under `missing`"
     message = f"`{feature.name}` is {article(feature.kind)}, but a number is needed here"
     return mistake("type-mismatch", message, help, origin)

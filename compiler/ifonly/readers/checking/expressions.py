@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise
 from typing import Any
 
 from ifonly.ir import expressions as ex
@@ -93,6 +92,7 @@ class Checker:
         return self.report(mistake("type-mismatch", message, help, origin))
 
     def as_number(self, checked: ex.Expression, origin: Origin) -> ex.Expression:
+        checked = comparisons.as_amount(self.scope, checked)
         if feature := self.scope.categorical(checked):
             if comparisons.is_yes_or_no(feature):
                 return self.as_condition(checked, origin)
@@ -281,9 +281,7 @@ def _moves_by_ranks(feature: Feature) -> bool:
     """Whether the difference between two values of a feature can only mean that of their ranks."""
     if not feature.is_ordered or (feature.group and feature.group.spans):
         return False
-    if amounts := comparisons.ascending_amounts(feature):
-        return all(high - low == 1 for low, high in pairwise(amounts))
-    return all(number_of(each) is None for each in feature.values)
+    return any(number_of(each) is None for each in feature.values)
 
 
 def _literal(value: ex.Category | Fraction, origin: Origin) -> ex.Expression:

@@ -119,7 +119,11 @@ def _new_value(
     """The checked value for a number or a boolean."""
     scope = checker.scope
     if name and scope.features[name].is_number:
-        return checker.number(_expression(value))
+        number = checker.number(_expression(value))
+        if isinstance(number, ex.Truth) and isinstance(value, SetValue):
+            message = f"`{name}` is a number, which is neither true nor false"
+            raise mistake("type-mismatch", message, "give it a number", value.origin)
+        return number
     if isinstance(value, SetValue):
         if (truth := comparisons.truth_spelt(scope, target, value.text)) is not None:
             return ex.Truth(truth, origin=value.origin)
@@ -188,7 +192,11 @@ def _observed(checker: Checker, rule: Observed, sample: "Sample | None") -> Obse
         return replace(rule, condition=FAULTY)
     names = tuple(ex.Name(name, origin=places.get(name, rule.origin)) for name in rule.features)
     unchanged = ex.Not(ex.Or(tuple(map(ex.Changed, names))))
-    listed = ex.Listed(names, sample.combinations(tuple(features)), origin=rule.origin)
+    if not (combinations := sample.combinations(tuple(features))):
+        message = f"no row of the data has values of {listing(rule.features)} that the policy knows"
+        help = "check that the data and the policy spell the values alike"
+        raise mistake("no-data", message, help, rule.origin)
+    listed = ex.Listed(names, combinations, origin=rule.origin)
     return replace(rule, condition=ex.Or((unchanged, listed), origin=rule.origin))
 
 

@@ -34,7 +34,9 @@ class Scope:
         return {i.column: (feature, i) for feature, group in groups for i in group.indicators}
 
     def knows(self, name: str) -> bool:
-        return any(name in each for each in (self.features, self.concepts, self.faulty))
+        return any(
+            name in each for each in (self.features, self.indicators, self.concepts, self.faulty)
+        )
 
     def kind_of(self, node: ex.Expression) -> Kind:
         """The kind of a checked expression."""

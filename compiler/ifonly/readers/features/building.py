@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ifonly.ir import expressions as ex
-from ifonly.ir.diagnostics import Diagnostic, nearest
+from ifonly.ir.diagnostics import Diagnostic, PolicyError, nearest
 from ifonly.ir.expressions import Category
 from ifonly.ir.features import Change, Column, Feature, Kind
 from ifonly.readers.draft import Draft, FeatureDraft
 from ifonly.readers.features.grids import with_grid
-from ifonly.readers.features.groups import group_columns, group_kind, with_group
+from ifonly.readers.features.groups import group_columns, group_kind, names_taken, with_group
 from ifonly.readers.features.kinds import check_data, check_keys, kind_by_data, kind_by_keys
 from ifonly.readers.features.uses import Uses
 from ifonly.readers.literals import category_key, find_category, truth_of
@@ -53,8 +53,7 @@ class FeatureBuilder:
 
     @cached_property
     def _places(self) -> dict[str, int]:
-        names = (name for each in self.draft.features for name in (each.name, *group_columns(each)))
-        return self.sample.places(list(dict.fromkeys(names))) if self.sample else {}
+        return self.sample.places(names_taken(self.draft.features)) if self.sample else {}
 
     def _missing(self, draft: FeatureDraft) -> tuple[Category, ...]:
         everywhere = self.draft.get("missing") or ()
@@ -76,7 +75,7 @@ class FeatureBuilder:
         name = draft.name
         if group_columns(draft):
             profile = self._profile(draft)
-            return group_kind(draft, name in self.columns or bool(profile and not profile.words))
+            return group_kind(draft, name in self.columns or bool(profile and len(profile.numbers)))
         if kind := kind_by_keys(draft):
             return kind
         if formula := draft.get("formula"):
@@ -84,10 +83,7 @@ class FeatureBuilder:
             return Kind.BOOLEAN if is_condition else Kind.NUMBER
         if not (profile := self._profile(draft)):
             return None
-        kind = kind_by_data(draft, profile, self._is_counted(draft, profile))
-        is_encoded = draft.is_unlisted and self._trained(name) and name not in self.uses.kinds
-        is_undirected = draft.get("change") not in (Change.INCREASE, Change.DECREASE)
-        return Kind.CATEGORY if kind is Kind.NUMBER and is_encoded and is_undirected else kind
+        return kind_by_data(draft, profile, self._is_counted(draft, profile))
 
     def _is_counted(self, draft: FeatureDraft, profile: "Profile") -> bool:
         if Kind.BOOLEAN in self.uses.kinds.get(draft.name, ()):
@@ -97,15 +93,17 @@ class FeatureBuilder:
             and not (isinstance(value, ex.Number) and value.value in (0, 1))
             for value in self.uses.assigned.get(draft.name, ())
         )
-        has_move_limit = "max_increase" in draft.keys or "max_decrease" in draft.keys
-        return len(profile.numbers) < 2 or has_move_limit or any(sums)
+        return len(profile.numbers) < 2 or _has_move_limit(draft) or any(sums)
 
     def _implied_kind(self, draft: FeatureDraft, known: Mapping[str, Kind]) -> Kind:
         if kind := self.uses.kind_of(draft.name, known):
             return kind
         is_directed = draft.get("change") in (Change.INCREASE, Change.DECREASE)
-        has_move_limit = "max_increase" in draft.keys or "max_decrease" in draft.keys
-        return Kind.NUMBER if is_directed or has_move_limit else Kind.CATEGORY
+        trained, column = self._trained(draft.name), self.columns.get(draft.name)
+        if len(trained) == 2 and all(isinstance(each, bool) for each in trained):
+            return Kind.BOOLEAN
+        is_numeric = column is not None and column.numeric and not trained
+        return Kind.NUMBER if is_numeric or is_directed or _has_move_limit(draft) else Kind.CATEGORY
 
     def _feature(self, draft: FeatureDraft, kind: Kind) -> Feature:
         check_keys(draft, kind)
@@ -190,24 +188,31 @@ class FeatureBuilder:
         for partner in map(self.features.get, self.uses.partners.get(feature.name, ())):
             named += partner.values if partner and not partner.open_ended else ()
         values: dict[str, Category] = {}
-        for value in (*named, *self._trained(feature.name)):
+        for value in (*self._trained(feature.name), *named):
             if find_category(value, feature.missing) is None:
                 values.setdefault(category_key(value), value)
         return tuple(values.values())
 
     def _stays_whole(self, name: str) -> bool:
-        """Whether `set` rules can only ever give the feature whole numbers."""
-        for part in self.uses.parts_of(self.uses.assigned.get(name, ())):
-            other = self.features.get(part.name) if isinstance(part, ex.Name) else None
-            if other and other.is_number and other.name != name:
-                if other.step is None or other.step.denominator != 1:
-                    return False
-            elif (isinstance(part, ex.Number) and part.value.denominator != 1) or (isinstance(part, ex.Arithmetic) and part.operator == "/"):
-                return False
-        return True
+        """Whether `set` rules can only ever move the feature by whole numbers."""
+        parts = self.uses.parts_of(self.uses.assigned.get(name, ()))
+        return all(self._is_whole(part) for part in parts if part != ex.Name(name))
+
+    def _is_whole(self, part: ex.Expression) -> bool:
+        match part:
+            case ex.Name(name) if name in self.features and self.features[name].is_number:
+                step = self.features[name].step
+                return step is not None and step.denominator == 1
+            case ex.Number(value):
+                return value.denominator == 1
+        return not (isinstance(part, ex.Arithmetic) and part.operator == "/")
 
 
-def _no_domain(feature: Feature, draft: FeatureDraft, help: str) -> Any:
+def _has_move_limit(draft: FeatureDraft) -> bool:
+    return "max_increase" in draft.keys or "max_decrease" in draft.keys
+
+
+def _no_domain(feature: Feature, draft: FeatureDraft, help: str) -> PolicyError:
     subject = f"`{feature.name}`" + (", which falls under `others`," if draft.is_unlisted else "")
     message = f"{subject} may change, but nothing says what values it can take"
     if feature.kind is Kind.ORDINAL:

@@ -31,9 +31,9 @@ def with_grid(feature: Feature, draft: FeatureDraft, profile: "Profile | None") 
     if step is None and (seen or stated):
         written = min(finest_place(stated), Fraction(1, 10**draft.decimal_places))
         step = profile.finest_place if profile and seen else written
-        step = _coarsened(step, *ends, limits.DEFAULT_GRID) if ends else step
+        step = _coarsened(step, ends[0], ends[1]) if ends else step
     elif ends and step is not None and draft.keys["step"].is_guess:
-        step = _coarsened(step, *ends, limits.DEFAULT_GRID)
+        step = _coarsened(step, ends[0], ends[1])
     feature = replace(feature, minimum=low, maximum=high, step=step)
     if not stated and feature.has_domain and not feature.multiples:
         # All of the data lies between two neighbouring multiples.
@@ -42,7 +42,9 @@ def with_grid(feature: Feature, draft: FeatureDraft, profile: "Profile | None") 
     return _checked(feature, draft)
 
 
-def _coarsened(step: Fraction, low: Fraction, high: Fraction, most: int) -> Fraction:
+def _coarsened(
+    step: Fraction, low: Fraction, high: Fraction, most: int = limits.DEFAULT_GRID
+) -> Fraction:
     while _count(step, low, high) > most or not _survives_floats(step, low, high):
         step *= 10
     return step
@@ -53,9 +55,8 @@ def _count(step: Fraction, low: Fraction, high: Fraction) -> int:
 
 
 def _survives_floats(step: Fraction, *bounds: Fraction) -> bool:
-    return max(map(abs, (step, *bounds))) / finest_place([step]) <= limits.MAGNITUDE or (
-        step.denominator == 1
-    )
+    largest = max(map(abs, (step, *bounds)))
+    return step.denominator == 1 or largest / finest_place([step]) <= limits.MAGNITUDE
 
 
 def _checked(feature: Feature, draft: FeatureDraft) -> Feature:

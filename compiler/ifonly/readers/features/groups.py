@@ -1,5 +1,6 @@
 """Features that are spelt by several 0/1 columns."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
@@ -17,6 +18,11 @@ from ifonly.readers.mistakes import listing, mistake
 
 def group_columns(draft: FeatureDraft) -> tuple[str, ...]:
     return tuple(draft.get("one_hot") or draft.get("thermometer") or ())
+
+
+def names_taken(drafts: Iterable[FeatureDraft]) -> list[str]:
+    """The features' own names, and those of their groups' columns."""
+    return list(dict.fromkeys(n for each in drafts for n in (each.name, *group_columns(each))))
 
 
 def has_numeric_levels(draft: FeatureDraft) -> bool:

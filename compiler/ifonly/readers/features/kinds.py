@@ -84,7 +84,7 @@ def check_keys(draft: FeatureDraft, kind: Kind) -> None:
 
 
 def _check_direction(draft: FeatureDraft, stated: set[str]) -> None:
-    directed = [key for key in ("max_increase", "max_decrease") if key in stated]
+    directed: list[str] = [key for key in ("max_increase", "max_decrease") if key in stated]
     if draft.get("change") in (Change.INCREASE, Change.DECREASE):
         directed.insert(0, "change")
     if directed:

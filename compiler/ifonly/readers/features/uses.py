@@ -12,6 +12,7 @@ from ifonly.ir.rules import Assignment, Observed, Set
 from ifonly.readers.conditions import SetValue
 from ifonly.readers.draft import Draft
 from ifonly.readers.literals import truth_of
+from ifonly.readers.mistakes import Faulty
 
 _NUMERIC = (ex.Number, ex.Arithmetic, ex.Call, ex.Count, ex.Rank, ex.Delta)
 _CONNECTIVES = (ex.Not, ex.And, ex.Or, ex.Implies, ex.Iff, ex.Count)
@@ -26,7 +27,7 @@ class Uses:
         self.values: dict[str, list[Category]] = defaultdict(list)
         self.partners: dict[str, list[str]] = defaultdict(list)  # those it is compared with
         self.assigned: dict[str, list[ex.Expression]] = defaultdict(list)
-        self._names = {each.name for each in draft.features}
+        self._names = {each.name for each in draft.features} | self.concepts.keys()
         self._waiting: list[tuple[ex.Expression, Kind | None]] = []
         self._visited: set[str] = set()
         for feature in draft.features:
@@ -47,6 +48,10 @@ class Uses:
     def kind_of(self, name: str, known: Mapping[str, Kind]) -> Kind | None:
         """A boolean can stand in arithmetic, so use as a condition outweighs use as a number."""
         kinds = self.kinds.get(name, set())
+        if Kind.BOOLEAN in kinds and all(
+            truth_of(v) is not None for v in self.values.get(name, ())
+        ):
+            return Kind.BOOLEAN
         for among in (kinds, self._kinds_of_partners(name, known)):
             for kind in (Kind.CATEGORY, Kind.BOOLEAN, Kind.NUMBER):
                 if kind in among:
@@ -56,7 +61,7 @@ class Uses:
     def kind_of_result(self, node: ex.Expression) -> Kind | None:
         """The kind of an expression, unless it is a lone feature."""
         node = self.resolved(node)
-        if isinstance(node, ex.Name):
+        if isinstance(node, ex.Name | Faulty):
             return None
         if isinstance(node, ex.Text):
             return Kind.CATEGORY
@@ -80,7 +85,11 @@ class Uses:
         """Every part of the expressions and of the concepts that they name."""
         parts, followed = [part for node in nodes for part in ex.walk(node)], set()
         for part in parts:
-            if isinstance(part, ex.Name) and part.name in self.concepts.keys() - followed:
+            if (
+                isinstance(part, ex.Name)
+                and part.name in self.concepts
+                and part.name not in followed
+            ):
                 followed.add(part.name)
                 parts.extend(ex.walk(self.concepts[part.name]))
         return parts
@@ -95,12 +104,12 @@ class Uses:
         target, value = ex.Name(assignment.feature), assignment.value
         if isinstance(value, SetValue):
             if value.text.strip().lower() in ("yes", "no"):
-                value = ex.Truth(bool(truth_of(value.text)))
+                value = ex.Truth(value.text.strip().lower() == "yes")
             elif isinstance(value.expression, ex.Expression):
                 value = value.expression
             else:
                 value = ex.Text(value.text)
-        if isinstance(value, ex.Name) and value.name not in self._names | self.concepts.keys():
+        if isinstance(value, ex.Name) and value.name not in self._names:
             # A bare word is the target's category, unless it turns out to be a column.
             self.kinds.setdefault(value.name, set())
             self.partners[target.name].append(value.name)

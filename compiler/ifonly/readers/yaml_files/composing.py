@@ -1,7 +1,9 @@
 """YAML text into nodes. Nothing is constructed, so a file can run no code."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +21,19 @@ _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
 
 def compose_file(path: Path, diagnostics: list[Diagnostic], encoding: str | None = None) -> Node:
-    text = read_text(path, encoding, limit=limits.FILE_CHARACTERS, error=PolicyError)
+    try:
+        text = read_text(path, encoding, limit=limits.FILE_CHARACTERS, error=PolicyError)
+    except PolicyError as error:
+        (reason,) = error.diagnostics
+        if reason.code == "wrong-encoding" and encoding is None:
+            reason = replace(reason, help="save it as UTF-8; `--encoding` is only for tables")
+        raise PolicyError(reason) from None
     return compose(text, str(path), diagnostics)
 
 
 def compose(text: str, file: str, diagnostics: list[Diagnostic]) -> Node:
     """The file's one document. Mistakes that leave it readable go to `diagnostics`."""
+    text = unicodedata.normalize("NFC", text)  # as tables are, so that `é` is one letter in both
     document = Document(file, _LINE_BREAK.split(text))
     try:
         return _Composer(document, yaml.parse(text, _LOADER), diagnostics).only_document()
@@ -60,7 +69,7 @@ class _Composer:
         if isinstance(event, yaml.AliasEvent):
             return self.alias(str(event.anchor), Node(*place))
         before = self.count
-        self.count += 1
+        self.count += 1 + (len(event.value) // 8 if isinstance(event, yaml.ScalarEvent) else 0)
         if depth > limits.YAML_DEPTH or self.count > limits.YAML_NODES:
             raise _too_large(Node(*place))
         if event.tag not in (None, "tag:yaml.org,2002:str"):

@@ -8,6 +8,7 @@ from typing import Any
 from ifonly.ir import expressions as ex
 from ifonly.ir.diagnostics import Diagnostic, PolicyError
 from ifonly.ir.expressions import Category
+from ifonly.ir.features import Change
 from ifonly.ir.origins import Origin
 from ifonly.ir.rules import Assignment, Avoid, Observed, Require, Rule, Set
 from ifonly.readers.draft import ConceptDraft, Draft, FeatureDraft, Setting
@@ -18,14 +19,17 @@ from ifonly.readers.yaml_files.definition import POLICY
 from ifonly.readers.yaml_files.nodes import Items, Node, Scalar
 from ifonly.readers.yaml_files.shapes import Context, Entry, Record
 
+_KEYS_THAT_DECLARE = ("features", "concepts", "include", "data", "others", "missing", "subject")
+# A feature with a mistake in only these can still be checked, and so can its uses.
+_KEYS_BESIDE_DOMAIN = ("cost", "fill", "label", "unit", "reason", "override")
 _RULE_KINDS = ("always", "never", "then", "set", "observed", "avoid")
 
 
-def read_yaml(path: Path, encoding: str | None = None) -> Draft:
+def read_yaml(path: Path) -> Draft:
     """The file's draft, with its mistakes. `include` holds a setting for each file it names."""
     draft = Draft(is_partial=True)
     with collecting(draft.diagnostics):
-        root = compose_file(path, draft.diagnostics, encoding)
+        root = compose_file(path, draft.diagnostics)
         if root.is_null:
             help = "list what may change under `features`"
             raise mistake("empty-policy", "the policy is empty", help, Origin(str(path)))
@@ -44,7 +48,8 @@ def read_yaml_text(text: str, file: str, folder: Path) -> Draft:
 
 def _fill(draft: Draft, policy: Record, folder: Path) -> None:
     overrides = bool(policy.get("override"))
-    draft.is_partial = policy.is_faulty
+    unread = {key for key, entry in policy.entries.items() if entry.value is None}
+    draft.is_partial = policy.hides_keys or not unread.isdisjoint(_KEYS_THAT_DECLARE)
     for key, entry in policy.entries.items():
         if entry.value is not None and key not in ("features", "concepts", "rules", "override"):
             draft.settings[key] = Setting(_setting(key, entry, folder), entry.origin, overrides)
@@ -84,17 +89,20 @@ def _setting(key: str, entry: Entry, folder: Path) -> Any:
 
 
 def _feature(name: str, entry: Entry, overrides: bool, found: list[Diagnostic]) -> FeatureDraft:
-    keys: Record = entry.value or Record(is_faulty=True)
+    keys: Record = entry.value or Record()
     overrides = overrides or bool(keys.get("override"))
-    feature = FeatureDraft(name, origin=entry.key.origin, is_faulty=keys.is_faulty)
+    is_faulty = entry.value is None or keys.has_strays
+    feature = FeatureDraft(name, origin=entry.key.origin, is_faulty=is_faulty)
     for key, part in keys.entries.items():
         try:
             value = _feature_value(key, part)
         except PolicyError as error:
             found.extend(error.diagnostics)
             value = None
-        if value is None:
-            feature.is_faulty = True
+        if value is None and key == "change":
+            feature.keys[key] = Setting(Change.NEVER, is_guess=True)  # which needs no domain
+        elif value is None:
+            feature.is_faulty |= key not in _KEYS_BESIDE_DOMAIN
         elif key != "override":
             feature.keys[key] = Setting(value, part.origin, overrides)
     bounds = [keys.entries[key].node for key in ("min", "max") if key in feature.keys]
@@ -140,7 +148,7 @@ def _alike(values: tuple[Category, ...], nodes: list[Node]) -> tuple[Category, .
 
 def _rule(name: str, keys: Record, origin: Origin, found: list[Diagnostic]) -> Rule:
     problem = _ill_formed(keys, origin)
-    if problem and not keys.is_faulty:
+    if problem and not keys.has_strays:
         found.append(problem)
     conditions = {
         key: keys.get(key) or FAULTY

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from fractions import Fraction
 from typing import Any
 
-from ifonly.ir.diagnostics import Diagnostic, PolicyError, nearest
+from ifonly.ir.diagnostics import Diagnostic, PolicyError
 from ifonly.ir.expressions import Category, Expression
 from ifonly.ir.origins import Origin
 from ifonly.readers.conditions import parse_condition, parse_set_value
@@ -16,6 +17,21 @@ from ifonly.readers.yaml_files.nodes import Entries, Items, Node, Scalar
 from ifonly.readers.yaml_files.syntax_errors import Severed
 
 Schema = dict[str, Any]
+
+# What other tools call our keys.
+_SYNONYMS = {
+    "change": ("mutable", "immutable", "actionable", "fixed", "frozen", "direction", "monotonic"),
+    "min": ("range", "bounds", "minimum", "lower", "lb"),
+    "max": ("maximum", "upper", "ub"),
+    "values": ("categories", "levels", "choices", "domain"),
+    "cost": ("weight",),
+    "rules": ("constraints",),
+    "features": ("columns", "variables"),
+    "include": ("import", "imports", "ontology"),
+    "if": ("when",),
+    "because": ("description", "reason", "message", "comment"),
+    "label": ("description", "name"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +75,8 @@ class Entry:
 class Record:
     entries: dict[str, Entry] = field(default_factory=dict)
     is_faulty: bool = False
+    has_strays: bool = False  # unknown keys that are no plain slip for a known one
+    hides_keys: bool = False  # and one of those has keys of its own
 
     def get(self, key: str) -> Any:
         return self.entries[key].value if key in self.entries else None
@@ -222,12 +240,16 @@ def record(keys: Mapping[str, tuple[Shape, str]], of: str, example: str) -> Shap
             else:
                 context.diagnostics.append(_unknown_key(key, keys, of, context))
                 found.is_faulty = True
-                # Read it as what was meant, so that mistakes inside it show in this run too.
-                if (meant := nearest(key.text, keys)) and meant not in written:
+                slips = get_close_matches(key.text.lower(), keys.keys() - written, 1, cutoff=0.75)
+                if slips:
+                    # Read as what was meant, so that other mistakes show in this run too.
                     quiet = (
                         context if isinstance(value, Entries) else Context([], key, context.rule)
                     )
-                    found.entries[meant] = read_entry(keys[meant][0], key, value, quiet)
+                    found.entries[slips[0]] = read_entry(keys[slips[0]][0], key, value, quiet)
+                else:
+                    found.has_strays = True
+                    found.hides_keys |= not isinstance(value, Scalar)
         return found
 
     properties = {key: {"description": text} | shape.schema for key, (shape, text) in keys.items()}
@@ -237,7 +259,9 @@ def record(keys: Mapping[str, tuple[Shape, str]], of: str, example: str) -> Shap
 
 def _unknown_key(key: Scalar, keys: Mapping[str, Any], of: str, context: Context) -> Diagnostic:
     help = suggestion(key.text, keys, f"check the indentation; the keys are {listing(keys, 30)}")
-    if key.text.partition(":")[0] in keys:
+    if ours := [each for each in keys if key.text.lower() in _SYNONYMS.get(each, ())]:
+        help = f"did you mean `{ours[0]}`? {keys[ours[0]][1]}"
+    elif key.text.partition(":")[0] in keys:
         help = f"put a space after the colon: `{key.text.replace(':', ': ', 1)}`"
     elif key.text.startswith("\xa0"):
         help = "the line is indented with non-breaking spaces; use ordinary ones"
