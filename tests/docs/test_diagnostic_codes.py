@@ -31,7 +31,7 @@ def texts_in(nodes):
 
 
 def code_takers(nodes):
-    """For each function or class with a text parameter named `code`, where that parameter stands."""
+    """For each function or class with a text parameter named `code`, where it stands."""
     takers = {}
     for node in nodes:
         if isinstance(node, ast.FunctionDef):

@@ -126,7 +126,7 @@ def test_a_cluster_outlives_a_row_that_kills_its_worker():
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
         Client(
-            n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
         ) as client,
     ):
         results = explain(["fine", "die", "raise", *["fine"] * 50], client=client)

@@ -3,6 +3,7 @@
 Commands import the library inside their bodies, so that `--help` does not wait for pandas.
 """
 
+import errno
 import io
 import os
 import signal
@@ -64,7 +65,7 @@ def _root(
 def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def guarded(**arguments: Any) -> None:
-        from ifonly.ir.diagnostics import IfonlyError
+        from ifonly.ir.diagnostics import Diagnostic, IfonlyError
 
         try:
             try:
@@ -77,11 +78,23 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
         except KeyboardInterrupt:
             raise typer.Exit(128 + signal.SIGINT) from None
         except BrokenPipeError:
-            # The reader, such as `head`, has had enough. Python would flush again as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            # The reader, such as `head`, has had enough.
+            _abandon_standard_output()
             raise typer.Exit(141) from None
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            _abandon_standard_output()
+            fix = "make room where the output and temporary files go"
+            report([Diagnostic("unwritable-output", "the disk is full", fix)])
+            raise typer.Exit(UNUSABLE_INPUT) from None
 
     return guarded
+
+
+def _abandon_standard_output() -> None:
+    """Python flushes it as it exits, and would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 for _name, _command in COMMANDS.items():

@@ -64,6 +64,7 @@ def compile_program(
 
         text = policy_text(inputs.policy)
     else:
-        text = inputs.explainer.program(inputs.table.row(row or 0), minimize=minimize.value)
+        record = inputs.table.row(row or 0)
+        text = inputs.explainer.program(record, minimize=minimize.value, rules=rule or ())
     with open_output(output, inputs.files) as file:
         print(text.rstrip("\n"), file=file)

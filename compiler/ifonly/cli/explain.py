@@ -124,7 +124,7 @@ def explain(
         "stepwise": stepwise,
         "ranges": format not in (Format.JSON, Format.CSV) if ranges is None else ranges,
     }
-    write = writer_for(format.value, inputs.explainer, keywords, template)
+    write = writer_for(format.value, inputs.explainer, keywords, template, inputs.table)
     with start_run(
         inputs,
         keywords,

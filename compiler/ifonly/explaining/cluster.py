@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, cast
 from uuid import uuid4
 
 from ifonly.explaining.pools import BATCHES_A_WORKER, WorkerDied
@@ -15,7 +15,7 @@ from ifonly.ir.diagnostics import Diagnostic, IfonlyError, OptionError
 try:
     from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
 except ImportError:
-    _fix = "run: pip install 'ifonly[dask]'"
+    _fix = "run: pip install 'dask[distributed]'"
     raise OptionError(Diagnostic("missing-extra", "a cluster needs Dask", _fix)) from None
 
 _SECONDS_TO_CONNECT = 10
@@ -50,7 +50,7 @@ class _JobHolder(WorkerPlugin):
 
 
 def explain_batch(holder: str, batch: Batch) -> Outcome:
-    return get_worker().plugins[holder].job().run(batch)
+    return cast(_JobHolder, get_worker().plugins[holder]).job().run(batch)
 
 
 class ClusterPool:

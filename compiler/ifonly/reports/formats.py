@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, TextIO
 
 from ifonly.explaining.results import Result
@@ -12,13 +13,20 @@ from ifonly.reports.text import result_text
 if TYPE_CHECKING:
     from ifonly.explaining.explainer import Explainer
 
-Writer = Callable[[Iterable[Result], TextIO], None]
+Writer = Callable[[Iterable[Result], TextIO], object]
 
 
 def writer_for(
-    format: str, explainer: "Explainer", options: Mapping[str, Any], template: str | None = None
+    format: str,
+    explainer: "Explainer",
+    options: Mapping[str, Any],
+    template: str | None = None,
+    table: Iterable[Any] = (),
 ) -> Writer:
-    """Mistakes in a template are raised here, before any row is explained."""
+    """Mistakes in a template are raised here, before any row is explained.
+
+    Letters take the customers' names and addresses from the frames of `table`.
+    """
     policy = explainer.policy
     if options.get("rules"):
         policy = policy.with_rules(options["rules"])
@@ -32,10 +40,12 @@ def writer_for(
         return lambda results, file: write_explanations(results, policy, file, explainer.route)
     if format == "letters":
         from ifonly.reports.letters import Letters
+        from ifonly.reports.pairing import with_table_cells
 
         letters = Letters(policy, template)
-        # A form feed starts a new page.
-        return lambda results, file: _write_each(map(letters.write, results), "\f\n", file)
+        return lambda results, file: _write_each(
+            starmap(letters.write, with_table_cells(results, table)), letters.page_break, file
+        )
 
     def write_text(results: Iterable[Result], file: TextIO) -> None:
         if _write_each((result_text(result, policy) for result in results), "\n", file):

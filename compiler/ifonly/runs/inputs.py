@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ifonly.ir.diagnostics import Diagnostic, OptionError
+from ifonly.ir.diagnostics import DataError, Diagnostic, OptionError
+from ifonly.ir.origins import Origin
 from ifonly.policy import Policy, load_policy
 from ifonly.tables.reading import Table, peek_columns, read_table
 from ifonly.tables.text import FilePath
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Inputs:
-    policy: Policy  # completed for the model, if there is one
+    policy: Policy  # completed for the model, if there is one, and with the extra `rules`
     files: tuple[FilePath, ...]  # all that was read, which no output may replace
     within: pd.DataFrame | None
     _explainer: "Explainer | None"
@@ -66,13 +67,10 @@ def load_inputs(
 
         # What a model's own code prints must not end up among the results.
         with redirect_stdout(sys.stderr):
-            loaded = load_model(source, trust=trust_model)
+            loaded = load_model(source, trust=trust_model, encoding=encoding, decimal=decimal)
             explainer = Explainer(loaded, policy, target, threshold)
-            if rules:
-                explainer = Explainer(loaded, explainer.policy.with_rules(rules), target, threshold)
         policy = explainer.policy
-    elif rules:
-        policy = policy.with_rules(rules)
+    policy = policy.with_rules(rules)
 
     names = [name for name in (policy.id_column, *text_columns) if name]
     how: dict[str, Any] = {
@@ -82,8 +80,19 @@ def load_inputs(
         "text_columns": [name for name in names if name not in policy.columns],
     }
     table = Table(rows, **how) if rows else None
+    if table is not None and explainer is not None:
+        _check_columns(table, explainer)
     sample = read_table(within, **how) if within and model else None
     named = [str(each) for each in (*policies, model, rows, data, within) if each]
     # `model.py:name` and `book.xlsx:Sheet` name a part of a file.
-    files = (*policy.files, *named, *(each.rpartition(":")[0] for each in named))
+    files = (*map(str, policy.files), *named, *(each.rpartition(":")[0] for each in named))
     return Inputs(policy, files, sample, explainer, table)
+
+
+def _check_columns(table: Table, explainer: "Explainer") -> None:
+    """Reports absent columns before any worker starts, and says which file lacks them."""
+    try:
+        explainer.codec.read(pd.DataFrame(columns=table.columns))
+    except DataError as error:
+        origin = Origin(table.file)
+        raise DataError(*(replace(each, origin=origin) for each in error.diagnostics)) from None

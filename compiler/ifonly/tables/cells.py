@@ -102,7 +102,7 @@ class Survey:
             if not number.is_integer() or abs(number) > _LARGEST_EXACT:
                 self.fractional_under.add(mark)
         if len(readings) == 1:
-            self.needs.setdefault(*readings, Sighting(line, str(cell)))
+            self.needs.setdefault(next(iter(readings)), Sighting(line, str(cell)))
         elif readings["."] != readings[","]:
             self.ambiguous = self.ambiguous or Sighting(line, str(cell))
 

@@ -91,7 +91,7 @@ def read_parquet(file: str, names: Names) -> Source:
         import pyarrow as arrow
         from pyarrow.parquet import ParquetFile
     except ImportError:
-        message, fix = "Parquet files need pyarrow", "run: pip install 'ifonly[parquet]'"
+        message, fix = "Parquet files need pyarrow", "run: pip install pyarrow"
         raise DataError(Diagnostic("missing-extra", message, fix, Origin(file))) from None
 
     source = Source([], iter(()), usual_mark=".")
