@@ -10,7 +10,7 @@ def text(*args, **fields):
 
 
 def test_an_answer_says_what_to_change_what_follows_and_that_it_is_proved():
-    assert result_text(result(), POLICY, route="compiled").splitlines() == [
+    assert result_text(result(), POLICY, route="It is compiled.").splitlines() == [
         "Row 0 (A-101): refused (score 0.31)",
         "  To get approved (score 0.81), make 2 changes:",
         "    - Lower loan term from 48 months to 24 months",
@@ -20,7 +20,7 @@ def test_an_answer_says_what_to_change_what_follows_and_that_it_is_proved():
         "    - insured goes from no to yes, by short-loans-are-insured "
         "(Lending manual, section 4.2)",
         "  Proved optimal: this is the best answer that the rules allow (fewest changes).",
-        "  Model: compiled",
+        "  It is compiled.",
     ]
 
 

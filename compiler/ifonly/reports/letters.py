@@ -60,14 +60,15 @@ class Letters:
     ) -> None:
         self._wording = Wording(policy)
         self._file = "letter.txt" if template is None else str(template)
-        self.is_html = bool({".html", ".htm"} & set(Path(self._file.lower()).suffixes))
+        is_html = bool({".html", ".htm"} & set(Path(self._file.lower()).suffixes))
+        self.page_break = '<div style="break-after: page"></div>\n' if is_html else "\f\n"
         self._source = (
             template_text(self._file)
             if template is None
             else read_text(template, encoding, limit=MOST_CHARACTERS, error=IfonlyError)
         )
         sandbox = _Sandbox(
-            autoescape=self.is_html,
+            autoescape=is_html,
             undefined=StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,

@@ -12,7 +12,7 @@ from ifonly.reports.wording import Wording, counted, sentence_case
 def result_text(result: Result, policy: CheckedPolicy, route: str | None = None) -> str:
     """The result for a person to read, with no final newline. `route` is `Explainer.route`."""
     story = tell(result, Wording(policy))
-    body = [*_body(story), *([f"Model: {route}"] if route else [])]
+    body = [*_body(story), *([route] if route else [])]
     return safe_lines([_heading(story), *indented(body)])
 
 

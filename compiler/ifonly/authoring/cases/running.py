@@ -177,7 +177,8 @@ class _Bench:
             is_unrounded = feature.formula is not None and feature.step is None
             margin = _half_last_place(entry.value) if is_unrounded else 0
             if name not in follows:
-                yield f"{wish}, but that does not follow: it is {value(name, feature.value_of(code))}"
+                actual = value(name, feature.value_of(code))
+                yield f"{wish}, but that does not follow: it is {actual}"
             elif not np.isclose(code, wanted[position], rtol=0, atol=margin, equal_nan=True):
                 yield f"{wish}, but it becomes {value(name, follows[name])}"
         for name, actual in follows.items():

@@ -117,7 +117,7 @@ def _is_id(column: Profile) -> bool:
 
 def _why_left_out(column: Profile, leave_out: Collection[str]) -> str | None:
     if column.name in leave_out:
-        return "as asked"
+        return "you asked for that"
     if column.kind is None or not column.name.strip():
         return "it is empty"
     if names.looks_like_label(column.name):

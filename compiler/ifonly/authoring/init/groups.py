@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, pairwise
-from os.path import commonprefix
+from itertools import combinations, pairwise, takewhile
 
 import numpy as np
 
@@ -106,19 +105,15 @@ def _neighbours(profiles: list[Profile | None]) -> Iterator[FoundGroup]:
 
 def _named(family: list[Profile], is_thermometer: bool, has_baseline: bool) -> FoundGroup:
     names = [each.name for each in family]
-    shared = list(commonprefix([words(name) for name in names]))
-    # What follows the shared words may be a sign alone, as in `income_<=50K`.
-    tails = [name[word_spans(name)[len(shared) - 1][1] :] for name in names]
-    values = [
-        tail.removeprefix(commonprefix(tails)[:1] if _is_joint(tails) else "") for tail in tails
-    ]
+    alike = takewhile(lambda each: len(set(each)) == 1, zip(*map(words, names), strict=False))
+    shared = [each[0] for each in alike]
+    # What follows the shared words may start with a sign, as in `income_<=50K`.
+    values = [name[word_spans(name)[len(shared) - 1][1] :] for name in names]
+    if {value[:1] for value in values} <= set("_-=:. "):
+        values = [value[1:] for value in values]
     if not all(values) or len({value.casefold() for value in values}) < len(values):
         values = names
     while len(shared) > 1 and shared[-1] in _JOINING_WORDS:
         shared.pop()
     name = names[0][: word_spans(names[0])[len(shared) - 1][1]]
     return FoundGroup(name, family, [each.strip() for each in values], is_thermometer, has_baseline)
-
-
-def _is_joint(tails: list[str]) -> bool:
-    return commonprefix(tails)[:1] in tuple("_-=:. ")

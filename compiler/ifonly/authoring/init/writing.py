@@ -53,8 +53,8 @@ class DraftPolicy:
         return "\n".join([*self._settings(), *self._features(), *self._rules(), ""])
 
     def _settings(self) -> Iterator[str]:
-        yield f"# A first draft, from {self.rows:,} rows. Data shows what is, not what people can change:"
-        yield "# give each feature a `change` (any, increase, decrease or never), and check the guesses."
+        yield f"# A first draft, from {self.rows:,} rows. Data cannot show what people can change:"
+        yield "# give each feature a `change` (any, increase, decrease, never). Check each guess."
         if self.data:
             yield f"data: {_scalar(self.data)}"
         if self.id:
@@ -75,16 +75,14 @@ class DraftPolicy:
                 yield "  # It seems to be computed. If so, write instead:"
                 yield f"  # {_scalar(feature.name)}: {_flow(feature.instead)}"
         for name, why in self.left_out.items():
-            yield printable(
-                f"  # Left out: `{name}`, {why if why[:3] == 'as ' else f'since {why}'}."
-            )
+            yield printable(f"  # `{name}` is left out: {why}.")
 
     def _rules(self) -> Iterator[str]:
         yield ""
         if not self.suggestions:
             yield "# The data suggests no rule. One is written like `adults-only: age >= 18`."
         else:
-            yield "# No row breaks these. Take the `# ` off those that must hold, and delete the rest."
+            yield "# No row breaks these. Uncomment those that must hold, and delete the rest."
         yield "rules:"
         for each in self.suggestions:
             if each.condition is None:

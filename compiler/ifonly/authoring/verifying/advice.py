@@ -15,7 +15,7 @@ import pandas as pd
 from ifonly.evaluate.frames import as_frame
 from ifonly.evaluate.spelling import plain_cell
 from ifonly.explaining.results import Result
-from ifonly.ir.diagnostics import DataError, Diagnostic
+from ifonly.ir.diagnostics import DataError, Diagnostic, nearest
 from ifonly.ir.origins import Origin
 from ifonly.policy import Policy
 from ifonly.tables.reading import read_table
@@ -46,7 +46,7 @@ class AdviceReader:
     def __init__(
         self, policy: Policy, originals: Any, encoding: str | None, decimal: str | None
     ) -> None:
-        self._id = policy.id_column
+        self._id, self._columns = policy.id_column, policy.columns
         self._how: dict[str, Any] = {
             "encoding": encoding,
             "decimal": decimal,
@@ -151,11 +151,21 @@ class AdviceReader:
                 "this table holds changed records, but not their originals",
                 "name the originals with `--rows`, or `originals=`",
             )
+        if records:
+            self._check_columns(records[0])
         for place, record in enumerate(records):
             row = self._row_of(record, place, len(records))
             changes = {name: cell for name, cell in record.items() if name not in ("row", self._id)}
             original = self._original(row)
             yield Advice(row, original.get(self._id or ""), original, changes)
+
+    def _check_columns(self, record: Cells) -> None:
+        """A column that is left out counts as unchanged, so a misspelt one would hide a change."""
+        absent = [name for name in self._columns if name not in record]
+        for name in record.keys() - {*self._how["expected_columns"], self._id}:
+            if name not in self._original(0) and (meant := nearest(str(name), absent)):
+                message = f"the originals have no column `{name}`"
+                raise self._unmatched(message, f"rename it to `{meant}`, or remove it")
 
     def _row_of(self, record: Cells, place: int, count: int) -> int:
         assert self._originals is not None

@@ -37,7 +37,7 @@ def _sections(findings: Findings) -> Iterator[list[str]]:
             tables = layout.rankings(group.all, wording, _RANKED_IN_A_GROUP)
             lines = [line for table in tables for line in _ranking(table)]
             yield lines and [f"{wording.label(by)}: {name}", *indented(lines)]
-    yield [layout.INTERVALS, *([f"Model: {findings.route}"] if findings.route else [])]
+    yield [layout.INTERVALS, *([findings.route] if findings.route else [])]
 
 
 def _with_interval(estimate: Estimate, written: Callable[[float | None], str]) -> str:
