@@ -55,7 +55,7 @@ def _height(row: RowProgram, position: int) -> Terms:
     if position in row.reaches:
         counter, grid = row.values.derived_counters[position], row.reaches[position]
         place = grid.locate(row.codes[position])
-        unchanged = (place.home == place.below) - (place.home == place.above)
+        unchanged = int(place.home == place.below) - int(place.home == place.above)
         return [
             *((each, 3 * w) for each, w in counter.terms),
             (-atoms.changed[position], unchanged),

@@ -50,7 +50,7 @@ class Grid:
         if math.isnan(code):
             return Place(-1, 0, 0)
         nearest = min(max(self.nearest(code), 0), self.size - 1)
-        there = self.codes(nearest)
+        there, code = self.codes(nearest), float(code)
         return Place(nearest - (there >= code), nearest + (there <= code), nearest)
 
     def reach(self, feature: Feature, code: float) -> tuple[int, int]:
