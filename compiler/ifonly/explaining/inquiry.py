@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
@@ -14,8 +15,10 @@ from ifonly.lower.layout import Original
 from ifonly.models.targets import Target
 from ifonly.search.best import find_best, find_blockers
 from ifonly.search.explanations import list_counterfactuals
-from ifonly.search.questions import Case, Finder, Outcome, Wanted
+from ifonly.search.questions import Case, Finder, Outcome, Route, Wanted
 from ifonly.search.responsibility import Responsibility, find_responsibility
+from ifonly.search.sweep.proposing import Proposal
+from ifonly.search.sweep.route import SweepRoute
 
 
 @dataclass(slots=True)
@@ -40,11 +43,11 @@ class Inquiry:
         self.setting, self.options, self.target = setting, options, target
         self._rows, self._which = rows, which
         self._originals: dict[Purpose, dict[int, Original]] = {}
+        self._proposals: dict[int, Proposal] | None = None
 
     def search(self, index: int, seconds: float, trusting: bool) -> Findings:
         def reaches_target(codes: np.ndarray) -> np.ndarray:
-            which = np.full(len(codes), index)
-            return self.target.reached(self.setting.predict(self._rows, which, codes))
+            return self._reach(np.full(len(codes), index), codes)
 
         case = Case(self._rows, index, reaches_target, time.monotonic() + seconds, trusting)
         try:
@@ -56,20 +59,23 @@ class Inquiry:
 
     def _ask(self, case: Case) -> Findings:
         options, wanted = self.options, Wanted(max_size=self.options.max_size)
-        finder = self._finder(case, "listing" if options.find == "all" else "advice")
-        if options.find == "best":
-            outcome = find_best(finder, options.minimize, wanted)
-        else:
+        purpose: Purpose = "listing" if options.find == "all" else "advice"
+        finder = cache(lambda: self._finder(case, purpose))
+        if options.find != "best":
             outcome = list_counterfactuals(
-                finder, options.find, options.minimize, wanted, options.limit
+                finder(), options.find, options.minimize, wanted, options.limit
             )
+        elif (swept := self._swept(case, wanted)) is not None:
+            outcome = swept
+        else:
+            outcome = find_best(finder(), options.minimize, wanted)
         findings = Findings(outcome)
         is_impossible = outcome.proved and not outcome.candidates
         if options.responsibility and is_impossible:
             findings.responsibility = Responsibility({}, True)
         elif options.responsibility:
             actionable = _actionable(self.setting.policy)
-            findings.responsibility = find_responsibility(finder, actionable, options.max_size)
+            findings.responsibility = find_responsibility(finder(), actionable, options.max_size)
         if options.blocked_by and is_impossible:
             findings.blockers = find_blockers(
                 self._finder(case, "waivers"), options.minimize, wanted
@@ -79,13 +85,39 @@ class Inquiry:
             findings.reasons = find_responsibility(self._finder(case, "reasons"), actionable, None)
         return findings
 
+    def _swept(self, case: Case, wanted: Wanted) -> Outcome | None:
+        """The best answer by way of the sweep, which takes on all the rows when first asked."""
+        route, original = self._route(case, "advice")
+        if not isinstance(route, SweepRoute) or not case.trusting:
+            return None
+        order, which = self.options.minimize, self._which
+        if self._proposals is None:
+            with case.clock_stopped():
+                proposals = route.propose(
+                    list(self._originals["advice"].values()),
+                    lambda places, codes: self._reach(which[places], codes),
+                    order,
+                    wanted.max_size,
+                    self.options.seconds,
+                )
+            self._proposals = dict(zip(which.tolist(), proposals or (), strict=False))
+        proposal = self._proposals.get(case.index)
+        return proposal and route.conclude(proposal, case, original, order, wanted)
+
+    def _reach(self, which: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        return self.target.reached(self.setting.predict(self._rows, which, codes))
+
     def _finder(self, case: Case, purpose: Purpose) -> Finder:
+        route, original = self._route(case, purpose)
+        return route.finder(case, original)
+
+    def _route(self, case: Case, purpose: Purpose) -> tuple[Route, Original]:
         with case.clock_stopped():
             route = self.setting.route(self.target, purpose)
             if purpose not in self._originals:
                 originals = route.originals(self._rows, self._which)
                 self._originals[purpose] = dict(zip(self._which.tolist(), originals, strict=True))
-        return route.finder(case, self._originals[purpose][case.index])
+        return route, self._originals[purpose][case.index]
 
 
 def _actionable(policy: CheckedPolicy) -> frozenset[int]:

@@ -84,6 +84,11 @@ class Layout:
         self.with_digits = {at for at in self.counted if self.grids[at].size > SMALL_GRID}
         self.starts = self._cut_grids()  # the first index of each cell
 
+    @property
+    def least_size(self) -> int:
+        """A row that lacks the target must change, and only a rule changes it unasked."""
+        return 0 if self.settable else 1
+
     def originals(self, rows: Rows, which: np.ndarray) -> list[Original]:
         model = self.splits or self.terms
         if model is None:

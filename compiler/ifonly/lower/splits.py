@@ -60,7 +60,7 @@ class Splits:
         while True:
             after = run_starts(bins)[1:]
             middles = _halfway(points[after - 1], points[after])
-            open_gaps = middles > points[after - 1]
+            open_gaps = (points[after - 1] < middles) & (middles < points[after])
             if not open_gaps.any():
                 return points[after]
             kept = np.union1d(after - 1, after)

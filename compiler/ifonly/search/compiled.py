@@ -34,8 +34,7 @@ class CompiledFinder:
         self._engine, self._case, self._layout = engine, case, engine.layout
         self.row = engine.open_row(original)
         self._objective: str | None = None
-        # The row lacks the target, so something must change, and only a rule does so unasked.
-        self.least_size = 0 if self._layout.settable else 1
+        self.least_size = self._layout.least_size
 
     def find(self, wanted: Wanted) -> Found:
         self._aim_at(wanted)

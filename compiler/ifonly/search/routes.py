@@ -6,6 +6,7 @@ from ifonly.lower.layout import Layout
 from ifonly.models.forms import Goal, NotCompilable, OpaqueGoal
 from ifonly.search.compiled import CompiledRoute
 from ifonly.search.questions import Route
+from ifonly.search.sweep.route import SweepRoute
 
 
 def choose_route(
@@ -15,4 +16,5 @@ def choose_route(
     if isinstance(goal, OpaqueGoal):
         raise NotCompilable(goal.why)
     counted = range(len(policy.features)) if every_value else ()
-    return CompiledRoute(Layout(policy, goal, codec, waivable=waivable, counted=counted))
+    layout = Layout(policy, goal, codec, waivable=waivable, counted=counted)
+    return SweepRoute(layout) if layout.splits else CompiledRoute(layout)

@@ -96,6 +96,12 @@ class Solver:
                     handle.cancel()
             return handle.get().exhausted
 
+    def admits(self, assumptions: Sequence[int]) -> bool:
+        """Whether there is a model, for assumptions that leave nothing to search."""
+        self._close()
+        self._configure(models="1", opt_mode="ignore")
+        return bool(self._control.solve(assumptions).satisfiable)
+
     def _configure(self, **settings: str) -> None:
         for key, value in settings.items():
             if self._current.get(key) != value:

@@ -1,0 +1,1 @@
+"""An exact search of a tree model in numpy, which proposes answers for the solver to judge."""

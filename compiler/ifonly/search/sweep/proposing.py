@@ -1,0 +1,127 @@
+"""The sweep from outside: when it applies, and what it has to say of each row."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from itertools import accumulate, compress
+from typing import NamedTuple
+
+import numpy as np
+
+from ifonly.evaluate.evaluator import Evaluator
+from ifonly.lower.distances import Scale
+from ifonly.lower.layout import Layout, Original
+from ifonly.models.forms import ScoreGoal
+from ifonly.search.questions import Candidate, Order
+from ifonly.search.sweep.branching import BranchAndBound, Confirm
+from ifonly.search.sweep.leaves import Leaves
+from ifonly.search.sweep.masks import BATCH, Masks
+from ifonly.search.sweep.moves import Moves
+from ifonly.search.sweep.rounds import Rounds
+from ifonly.search.sweep.ruling import Found, Reads, Ruling
+
+_MOST_BYTES = 1 << 30
+# Every subset of the features that are both actionable and set by rules may have to be tried.
+_MOST_CHOICES = 10
+
+
+class Proposal(NamedTuple):
+    """If proved, the candidate is the best or, with no candidate, none exists."""
+
+    candidate: Candidate | None
+    is_proved: bool
+    size_at_least: int
+    seconds_spent: float
+
+
+class Sweep:
+    def __init__(self, layout: Layout, leaves: Leaves) -> None:
+        self._layout, self._evaluator = layout, Evaluator(layout.policy)
+        self._masks, self._reads = Masks(layout, leaves), Reads(layout)
+
+    @classmethod
+    def of(cls, layout: Layout) -> "Sweep | None":
+        """A sweep of the layout's model, unless that is a job for the solver alone."""
+        splits, goal, features = layout.splits, layout.goal, layout.policy.features
+        if splits is None or not isinstance(goal, ScoreGoal) or not layout.grids:
+            return None
+        if layout.waivable or layout.float_cuts or set(layout.computed) - set(layout.formulas):
+            return None
+        if sum(features[at].is_actionable for at in layout.settable) > _MOST_CHOICES:
+            return None
+        if not all(_always_grows(layout.scales[at]) for at in layout.grids):
+            return None
+        leaves = Leaves(splits, goal)
+        masks = sum(3 * len(each) + BATCH for each in layout.starts.values())
+        masks += 2 * sum(map(len, splits.thresholds.values()))
+        size = masks * leaves.every.nbytes + 8 * len(leaves.tree_of) * len(layout.grids)
+        return cls(layout, leaves) if leaves.width and size <= _MOST_BYTES else None
+
+    def propose(
+        self,
+        originals: Sequence[Original],
+        confirm: Confirm,
+        order: Order,
+        max_size: int | None,
+        seconds: float,
+    ) -> list[Proposal]:
+        """Search for each original for that long. `confirm` knows them by their place here."""
+        proposals = []
+        for start in range(0, len(originals), BATCH):
+            batch = originals[start : start + BATCH]
+            moves = Moves(self._layout, np.array([each.codes for each in batch]), order == "size")
+            self._masks.load(np.array([each.readings for each in batch]), moves.home)
+            ruling = Ruling(moves, self._masks, self._evaluator, self._reads, max_size)
+            rounds = Rounds(moves, seconds)
+            search = BranchAndBound(self._masks, moves, ruling, rounds, max_size)
+            search.run(_counting_from(start, confirm))
+            proposals += _proposals(
+                _best(search.found, moves, ruling, rounds, order), moves, rounds
+            )
+        return proposals
+
+
+def _always_grows(scale: Scale) -> bool:
+    """Whether a longer move is always dearer, which rounding can spoil at a tiny cost."""
+    weights = scale.digit_weights
+    lower = accumulate(weights, initial=0)
+    return not scale.is_graded or all(map(int.__gt__, weights, lower))
+
+
+def _counting_from(start: int, confirm: Confirm) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    return lambda row, codes: confirm(row + start, codes)
+
+
+def _best(
+    parts: list[Found], moves: Moves, ruling: Ruling, rounds: Rounds, order: Order
+) -> dict[int, Candidate]:
+    """The best of each row by exact cost, and then by the lower values."""
+    if not parts:
+        return {}
+    found = Found.joined(parts)
+    found = found.take(found.cost <= rounds.best[found.row] + moves.margin)
+    records, scales = ruling.records(found.row, found.point), moves.layout.scales
+    columns = (found.row, found.penalty, found.acts.T, found.point.T)
+    seen, best = set(), {}
+    for codes, (row, penalty, acts, point) in zip(
+        records, zip(*(each.tolist() for each in columns), strict=True), strict=True
+    ):
+        actions = tuple(compress(moves.positions, acts))
+        if (key := (row, actions, *point)) in seen:
+            continue
+        seen.add(key)
+        units = sum(scales[at].between(moves.codes[row, at], codes[at]) for at in actions)
+        candidate = Candidate(codes, actions, Fraction(penalty, moves.penalty_unit), units)
+        ranked = (candidate.cost(order), point, candidate)
+        best[row] = min(best.get(row, ranked), ranked, key=lambda each: each[:2])
+    return {row: candidate for row, (_, _, candidate) in best.items()}
+
+
+def _proposals(best: dict[int, Candidate], moves: Moves, rounds: Rounds) -> list[Proposal]:
+    sizes = (rounds.cleared + 3 * moves.margin) // moves.per_action * moves.size_first
+    states = zip(rounds.is_proved.tolist(), sizes.tolist(), rounds.spent.tolist(), strict=True)
+    return [
+        Proposal(
+            best.get(row), is_proved, int(min(size, best[row].size if row in best else size)), spent
+        )
+        for row, (is_proved, size, spent) in enumerate(states)
+    ]
