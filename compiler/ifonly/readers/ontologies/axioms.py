@@ -63,7 +63,10 @@ _ATOMS = {
     SWRL.dataRange: ("RangeAtom", SWRL.argument1),
     SWRL.propertyPredicate: ("PropertyAtom", SWRL.argument1, SWRL.argument2),
 }
-_IDENTITY_ATOMS = {SWRL.SameIndividualAtom: "sameAs", SWRL.DifferentIndividualsAtom: "differentFrom"}
+_IDENTITY_ATOMS = {
+    SWRL.SameIndividualAtom: "sameAs",
+    SWRL.DifferentIndividualsAtom: "differentFrom",
+}
 
 
 def read_axioms(ontology: Ontology) -> list[Axiom]:
@@ -106,7 +109,9 @@ class _Reader:
         ontology = self.ontology
         for predicate in ontology.predicates:
             for subject, value in ontology.pairs(predicate) if self.may_state(predicate) else ():
-                if subject in self.annotation_properties or is_built_in(subject) and predicate == RDF.type:
+                if subject in self.annotation_properties or (
+                    is_built_in(subject) and predicate == RDF.type
+                ):
                     continue
                 triple = (subject, predicate, value)
                 if predicate == RDF.type and (value in _GROUPS or value == _NEGATIVE):
@@ -279,7 +284,9 @@ class _Reader:
             return Term("BuiltIn", (self.only(node, SWRL.builtin), *map(self.argument, given)))
         for predicate, (kind, *places) in _ATOMS.items():
             if predicate in about:
-                return Term(kind, (self.expression(self.only(node, predicate)), *arguments(*places)))
+                return Term(
+                    kind, (self.expression(self.only(node, predicate)), *arguments(*places))
+                )
         for sort in about.get(RDF.type, ()):
             if sort in _IDENTITY_ATOMS:
                 return Term(_IDENTITY_ATOMS[sort], (*arguments(SWRL.argument1, SWRL.argument2),))

@@ -12,7 +12,7 @@ from rdflib.term import Node
 
 from ifonly.ir import expressions as ex
 from ifonly.ir.expressions import Category
-from ifonly.ir.features import Kind
+from ifonly.ir.features import Feature, Kind
 from ifonly.ir.numbers import Interval, plain
 from ifonly.readers.literals import category_key, find_category, number_of, truth_of
 from ifonly.readers.ontologies.graph import Ontology, Unsupported, local_name, reachable
@@ -66,10 +66,17 @@ class Cell:
     kind: Kind
     ontology: Ontology = field(repr=False)
     values: tuple[Category, ...] | None = None  # None for a number, or if they are not known
-    # For a number known only by its bucket: the numbers behind each 0/1 column in `values`.
+    # For a number known only by its bucket: the numbers behind each of the `values`.
     buckets: dict[Category, ValueSet] = field(default_factory=dict)
+    spelling: tuple[Category, Category] | None = None  # of false and true
     strangers: dict[str, None] = field(default_factory=dict)  # values asked for, but not had
-    is_consulted: bool = False  # some set depends on which values there are
+
+    @classmethod
+    def of(cls, feature: Feature, ontology: Ontology) -> "Cell":
+        values = None if feature.is_number or feature.open_ended else feature.values
+        spans = feature.group.spans if feature.group else ()
+        buckets = dict(zip(feature.values, map(numbers_within, spans), strict=False))
+        return cls(feature.name, feature.kind, ontology, values, buckets, feature.spelling)
 
     @cached_property
     def present(self) -> ValueSet:
@@ -81,7 +88,6 @@ class Cell:
         if self.values is None or self.buckets:
             reason = f"it needs every value of `{self.name}`, and they are not listed"
             raise Unsupported(reason, _LIST_THE_VALUES)
-        self.is_consulted = True
         return listing(value for value in self.values if holds(value))
 
     def numbers(self, numbers: ValueSet) -> ValueSet:
@@ -89,11 +95,11 @@ class Cell:
         if self.kind is Kind.NUMBER:
             return numbers & NUMBERS
         if self.buckets:
-            for column, span in self.buckets.items():
+            for bucket, span in self.buckets.items():
                 if not (span <= numbers or (span & numbers).is_empty):
-                    reason = f"it cuts through the bucket `{column}`"
+                    reason = f"it cuts through the bucket {bucket} of `{self.name}`"
                     raise Unsupported(reason, "move the threshold to the edge of a bucket")
-            return listing(column for column, span in self.buckets.items() if span <= numbers)
+            return listing(bucket for bucket, span in self.buckets.items() if span <= numbers)
 
         def holds(value: Category) -> bool:
             number = Fraction(value) if isinstance(value, bool) else number_of(value)
@@ -103,7 +109,6 @@ class Cell:
 
     def find(self, value: Value | Node) -> Category | Fraction | None:
         """How the column spells a value, a literal or an individual; None if it has no such."""
-        self.is_consulted = True
         if isinstance(value, Literal):
             value = literal_value(value)
         if isinstance(value, Node):
@@ -111,10 +116,16 @@ class Cell:
         if self.kind is Kind.NUMBER or self.buckets:
             return number_in(value) if isinstance(value, str) else Fraction(value)
         if self.kind is Kind.BOOLEAN:
-            return truth_of(value)
+            spelt = find_category(value, self.spelling or ())
+            return truth_of(value) if spelt is None else spelt == (self.spelling or (0, 1))[1]
         if self.values is None:
             return plain(value) if isinstance(value, Fraction) else value
-        return find_category(value, self.values, any_case=True)
+        if isinstance(value, str) and self.present.has_listed(value):
+            return value
+        found = find_category(value, self.values, any_case=True)
+        if found is None and isinstance(value, bool):
+            return next((each for each in self.values if truth_of(each) is value), None)
+        return found
 
     def _find_individual(self, individual: Node) -> Category | Fraction | None:
         names = individual_names(self.ontology, individual)
@@ -228,13 +239,15 @@ class Cell:
             return name if inside.has_listed(True) else ex.Not(name)
         if self.kind is Kind.NUMBER:
             outside = list((~inside).intervals())
-            if len(outside) == 1 and outside[0].low is not None and outside[0].low == outside[0].high:
+            if (
+                len(outside) == 1
+                and outside[0].low is not None
+                and outside[0].low == outside[0].high
+            ):
                 return ex.Compare("!=", name, ex.Number(outside[0].low))
             return joined(ex.Or, [_within(name, interval) for interval in inside.intervals()])
         known: Iterable[Any] = self.values or sorted(inside.listed, key=str)
         listed = tuple(value for value in known if value in inside.listed)
-        if self.buckets:
-            return joined(ex.Or, [ex.Name(str(column)) for column in listed])
         return ex.Not(ex.In(name, listed)) if inside.unlisted else ex.In(name, listed)
 
 

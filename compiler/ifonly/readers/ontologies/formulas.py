@@ -48,6 +48,7 @@ class Free:
 class Unknown:
     """A part that cannot be compiled. That is an error only if it ends up in a rule."""
 
+    part: Hashable
     reason: str
     help: str = ""
     axiom: Axiom | None = None
@@ -90,7 +91,9 @@ def depth(formula: Formula) -> int:
 
 def operands(formula: Formula, is_all: bool) -> tuple[Formula, ...]:
     """The conjuncts, or the disjuncts."""
-    return formula.parts if isinstance(formula, Junction) and formula.is_all == is_all else (formula,)
+    return (
+        formula.parts if isinstance(formula, Junction) and formula.is_all == is_all else (formula,)
+    )
 
 
 def junction(is_all: bool, formulas: Iterable[Formula]) -> Formula:
@@ -114,7 +117,9 @@ def junction(is_all: bool, formulas: Iterable[Formula]) -> Formula:
     found = tuple(parts.values())
     if len(found) < 2:
         return found[0] if found else truth(is_all)
-    return Junction(is_all, found, 1 + sum(map(size, found)), 1 + max(map(depth, found)), hash(found))
+    return Junction(
+        is_all, found, 1 + sum(map(size, found)), 1 + max(map(depth, found)), hash(found)
+    )
 
 
 def all_of(*formulas: Formula) -> Formula:
@@ -222,7 +227,9 @@ def to_expression(formula: Formula, unknown_as: bool | None = None) -> ex.Expres
     tests = [p for p in formula.parts if isinstance(p, Test) and p.positive == formula.is_all]
     read = {name.name for test in tests for name in ex.names_in(test.comparison)}
     parts = [part for part in formula.parts if not is_presence(part, read, formula.is_all)]
-    return joined(ex.And if formula.is_all else ex.Or, [to_expression(p, unknown_as) for p in parts])
+    return joined(
+        ex.And if formula.is_all else ex.Or, [to_expression(p, unknown_as) for p in parts]
+    )
 
 
 def is_presence(formula: Formula, names: set[str], positive: bool = True) -> bool:

@@ -144,7 +144,9 @@ class Ontology:
             triples = [(subject, predicate, value)]
         else:
             about = self.about(subject).items()
-            triples = [(subject, p, o) for p, found in about for o in found if predicate in (None, p)]
+            triples = [
+                (subject, p, o) for p, found in about for o in found if predicate in (None, p)
+            ]
         places = [self._places[triple] for triple in triples if triple in self._places]
         if not places:
             return NOWHERE
@@ -169,7 +171,9 @@ class Ontology:
 
     def _outline(self, node: Node) -> list[tuple[Node, Node | None]]:
         def parts(each: Node) -> list[tuple[Node, Node]]:
-            return [(p, o) for p in sorted(self.about(each), key=str) for o in self.objects(each, p)]
+            return [
+                (p, o) for p in sorted(self.about(each), key=str) for o in self.objects(each, p)
+            ]
 
         blanks = reachable([node], lambda each: [o for _, o in parts(each) if isinstance(o, BNode)])
         return [(p, None if isinstance(o, BNode) else o) for each in blanks for p, o in parts(each)]

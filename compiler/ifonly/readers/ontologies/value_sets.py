@@ -37,7 +37,9 @@ class ValueSet:
     def _combine(self, other: "ValueSet", join: Callable[[bool, bool], bool]) -> "ValueSet":
         cuts, stretches = [], [join(self.stretches[0], other.stretches[0])]
         for cut in sorted({*self.cuts, *other.cuts}):
-            at, above = (join(self._has_near(cut, up), other._has_near(cut, up)) for up in (False, True))
+            at, above = (
+                join(self._has_near(cut, up), other._has_near(cut, up)) for up in (False, True)
+            )
             if not stretches[-1] == at == above:
                 cuts.append(cut)
                 stretches += [at, above]
@@ -87,6 +89,7 @@ class ValueSet:
 NO_VALUES = ValueSet()
 NUMBERS = ValueSet(stretches=(True,))
 ANY_LISTED = ValueSet(unlisted=True)
+EMPTY_CELL = ValueSet(missing=True)
 
 _STRETCHES = {
     "<": (True, False, False),

@@ -46,6 +46,13 @@ def read_yaml_text(text: str, file: str, folder: Path) -> Draft:
     return draft
 
 
+def read_yaml_node(root: Node, folder: Path) -> Draft:
+    """The draft of nodes that another notation has built, such as an ontology's annotations."""
+    draft = Draft()
+    _fill(draft, POLICY.read(root, Context(draft.diagnostics)), folder)
+    return draft
+
+
 def _fill(draft: Draft, policy: Record, folder: Path) -> None:
     overrides = bool(policy.get("override"))
     unread = {key for key, entry in policy.entries.items() if entry.value is None}

@@ -116,7 +116,9 @@ def read_json_ld(text: str, base: str, file: str) -> Triples:
 
     recorder = _Recorder()
     try:
-        jsonld.to_rdf(json.loads(text, object_pairs_hook=refuse_remote), recorder, base, version=1.1)
+        jsonld.to_rdf(
+            json.loads(text, object_pairs_hook=refuse_remote), recorder, base, version=1.1
+        )
     except json.JSONDecodeError as failure:
         raise Malformed(failure.msg, failure.lineno) from None
     except _UNFORESEEN as failure:

@@ -1,0 +1,276 @@
+"""From axioms to the rules and concepts of a policy, with an account of each axiom."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from rdflib import OWL
+from rdflib.term import Node
+
+from ifonly.ir import expressions as ex
+from ifonly.ir.diagnostics import Diagnostic
+from ifonly.ir.features import Kind
+from ifonly.ir.origins import Origin
+from ifonly.ir.rules import Assignment, Require, Rule, Set
+from ifonly.readers.ontologies import formulas as fo
+from ifonly.readers.ontologies.cells import Cell
+from ifonly.readers.ontologies.elimination import Budget
+from ifonly.readers.ontologies.formulas import FALSE, TRUE, Formula, Unknown
+from ifonly.readers.ontologies.graph import Unsupported
+from ifonly.readers.ontologies.grounding import RECORD, Grounder
+from ifonly.readers.ontologies.operands import Operand, as_number
+from ifonly.readers.ontologies.record import Record
+from ifonly.readers.ontologies.relevance import Relevance
+from ifonly.readers.ontologies.signature import Signature
+from ifonly.readers.ontologies.swrl import Effect, Rules
+from ifonly.readers.ontologies.terms import Axiom, is_a, parts_of
+from ifonly.readers.ontologies.theory import Finding, Theory
+from ifonly.readers.ontologies.vocabulary import Vocabulary
+
+
+def cannot_compile(axiom: Axiom, reason: str, help: str, is_error: bool = True) -> Diagnostic:
+    leave_out = f"to leave it out, add `ignore: [{axiom.name}]` or annotate it `ifonly:ignore true`"
+    fix = f"{help}; or, {leave_out}" if help else leave_out
+    origin = replace(axiom.origin, rule=axiom.name)
+    what = "rule" if axiom.term.kind == "Rule" else "axiom"
+    if is_error:
+        return Diagnostic(
+            "unsupported-axiom", f"this {what} cannot be compiled: {reason}", fix, origin
+        )
+    return Diagnostic("idle-axiom", f"this {what} has no effect: {reason}", fix, origin, "warning")
+
+
+class Compiler:
+    def __init__(
+        self, signature: Signature, record: Record, axioms: Sequence[Axiom], vocabulary: Vocabulary
+    ) -> None:
+        self.signature, self.record, self.axioms = signature, record, axioms
+        self.vocabulary, self.label = vocabulary, signature.ontology.label
+        self.grounder = Grounder(signature, record, axioms)
+        self.swrl = Rules(self.grounder, axioms)
+        self.relevance = Relevance(self.grounder, self.swrl, axioms)
+        self.theory = Theory(self.relevance)
+        self.rules: list[tuple[Rule, Axiom]] = []
+        self.problems: dict[Axiom, Diagnostic] = {}
+        self.serves: dict[Axiom, dict[str, None]] = defaultdict(dict)  # the rules that rest on it
+
+    def compile(
+        self, new_name: Callable[[str | None, str], str], is_domain: Callable[[Axiom], bool]
+    ) -> None:
+        """`is_domain` says that an axiom is wanted only as a feature's domain."""
+        for axiom in self.axioms:
+            self._check_form(axiom)
+            self._check_reach(axiom)
+        demands = {axiom: each for axiom, each in self.theory.demands().items() if axiom}
+        for axiom, rule, support in self._set_rules(demands):
+            is_first = not any(owner is axiom for _, owner in self.rules)
+            name = axiom.name if is_first else new_name(axiom.name, repr(rule.expressions))
+            self._add(replace(rule, name=name), axiom, support)
+        for axiom, found in demands.items():
+            formula = self._compilable(found.formula, axiom)
+            if formula is not TRUE and not (is_domain(axiom) and self._spares_existing(axiom)):
+                is_first = not any(owner is axiom for _, owner in self.rules)
+                name = axiom.name if is_first else new_name(axiom.name, "constraint")
+                self._add(Require(name, _requirement(formula)), axiom, found.support)
+
+    def _spares_existing(self, axiom: Axiom) -> bool:
+        return (self.vocabulary.text(axiom.notes, "existing") or "").lower() == "allow"
+
+    def _add(self, rule: Rule, axiom: Axiom, support: frozenset[Axiom]) -> None:
+        origin = replace(axiom.origin, rule=rule.name)
+        placed: dict[str, Any] = {"condition": located(rule.condition, origin), "origin": origin}
+        if isinstance(rule, Set):
+            placed["assignments"] = tuple(
+                Assignment(each.feature, located(each.value, origin), origin)
+                for each in rule.assignments
+            )
+        because = self.vocabulary.because(axiom.notes)
+        spares = self._spares_existing(axiom)
+        self.rules.append((replace(rule, because=because, spares_existing=spares, **placed), axiom))
+        for each in support - {axiom}:
+            self.serves[each][rule.name] = None
+
+    def _report(self, axiom: Axiom, reason: str, help: str, is_error: bool = True) -> None:
+        if axiom not in self.problems or self.problems[axiom].severity != "error":
+            self.problems[axiom] = cannot_compile(axiom, reason, help, is_error)
+
+    def _compilable(self, formula: Formula, axiom: Axiom) -> Formula:
+        """Reports the parts that bind a column in an unknown way, and leaves out all such parts."""
+        kept = []
+        for part in fo.operands(formula, True):
+            unknowns = fo.unknown_in(part)
+            if not unknowns:
+                kept.append(part)
+            elif any(
+                not isinstance(leaf, Unknown) or leaf.reads_record for leaf in fo.leaves(part)
+            ):
+                for each in unknowns:
+                    self._report(each.axiom or axiom, each.reason, each.help)
+        return fo.all_of(*kept)
+
+    def _check_form(self, axiom: Axiom) -> None:
+        for part in parts_of(axiom.term):
+            if is_a(part, "malformed"):
+                self._report(axiom, *part.parts[:2], self.swrl.reads_record(axiom))
+
+    def _check_reach(self, axiom: Axiom) -> None:
+        """A denial that also needs a property with no column is met by leaving that empty.
+
+        That is what OWL says, but hardly what its author wants to happen unnoticed.
+        """
+        kind, names = axiom.term.kind, axiom.names
+        if kind not in ("SubClassOf", "DisjointClasses", "Rule"):
+            return
+        absent = [
+            name for name in names if name in self.signature.properties and self._is_empty(name)
+        ]
+        if not absent or (not any(name in self.record.cells for name in names) and kind != "Rule"):
+            return
+        if self._rule_binds_columns(axiom) if kind == "Rule" else self._denies(axiom):
+            links = [name for name in absent if self.signature.is_object_property(name)]
+            name = self.label((links or absent)[0])
+            reason = f"it depends on `{name}`, which has no column"
+            self._report(axiom, reason, f"give `{name}` a column", is_error=bool(links))
+
+    def _is_empty(self, link: Node) -> bool:
+        """Whether nothing could give the property a value, for the record or any individual."""
+        if self.record.binds(link) or self.swrl.is_computed(link):
+            return False
+        try:
+            owners = [
+                c for p, c in self.record.cells.items() if self.signature.is_object_property(p)
+            ]
+            is_derived = any(self.grounder.derivations(link, each) for each in (RECORD, *owners))
+        except Unsupported:
+            return False
+        return (
+            not is_derived
+            and self.relevance.key(fo.Atom(RECORD, link, link)) not in self.relevance.live
+        )
+
+    def _rule_binds_columns(self, axiom: Axiom) -> bool:
+        body, head = axiom.term.parts
+        facts = {name for name in axiom.names if self.signature.ontology.pairs(name)}
+        subjects = [
+            a.parts[1] for a in body.parts if a.kind == "PropertyAtom" and a.parts[0] in facts
+        ]
+        if not self.swrl.reads_record(axiom) or any(isinstance(each, Node) for each in subjects):
+            return False
+        outcomes = [
+            atom.parts[0] for atom in head.parts if atom.kind in ("ClassAtom", "PropertyAtom")
+        ]
+        return not head.parts or any(
+            self.record.binds(each) or each == OWL.Nothing for each in outcomes
+        )
+
+    def _denies(self, axiom: Axiom) -> bool:
+        def at_worst(leaf: fo.Leaf) -> Formula:
+            if not isinstance(leaf, fo.Free):
+                return leaf
+            is_possible = (
+                leaf.atom.filler is not None or self.relevance.key(leaf.atom) in self.relevance.live
+            )
+            return fo.truth(leaf.positive or not is_possible)
+
+        formulas = [each.formula for each in self.relevance.at_record.get(axiom, ())]
+        return any(
+            self.relevance.settled(each) is TRUE and fo.map_leaves(each, at_worst) is not TRUE
+            for each in formulas
+        )
+
+    def _set_rules(
+        self, demands: dict[Axiom, Finding]
+    ) -> Iterator[tuple[Axiom, Set, frozenset[Axiom]]]:
+        """One for each rule, unless its heads have values that go by cases."""
+        conditions: dict[tuple[Axiom, Assignment], Formula] = {}
+        support: dict[Axiom, frozenset[Axiom]] = defaultdict(frozenset)
+        for effect in self.swrl.effects:
+            axiom = effect.axiom
+            try:
+                found = self.theory.entailed(effect.condition, Budget())
+                assignment = _assignment(effect)
+            except Unsupported as fault:
+                self._report(axiom, fault.reason, fault.help)
+                continue
+            for each in fo.unknown_in(found.formula):
+                self._report(each.axiom or axiom, each.reason, each.help)
+            if fo.unknown_in(found.formula):
+                continue
+            support[axiom] |= found.support
+            condition = _without(found.formula, effect.cell)
+            # A value cannot be its own cause, so where the body reads it, the rule only constrains.
+            rest = fo.implies(found.formula, fo.any_of(condition, effect.outcome))
+            if condition != found.formula and not fo.is_surely_false(fo.negation(rest)):
+                before = demands.get(axiom, Finding(TRUE, frozenset()))
+                demands[axiom] = Finding(
+                    fo.all_of(before.formula, rest), before.support | found.support
+                )
+            conditions[axiom, assignment] = fo.any_of(
+                conditions.get((axiom, assignment), FALSE), condition
+            )
+        grouped: dict[tuple[Axiom, ex.Expression], list[Assignment]] = defaultdict(list)
+        for (axiom, assignment), formula in conditions.items():
+            if formula is not FALSE:
+                # A rule whose value is unknown does not apply, so it need not ask for the inputs.
+                read = {name.name for name in ex.names_in(assignment.value)}
+                parts = (p for p in fo.operands(formula, True) if not fo.is_presence(p, read))
+                grouped[axiom, fo.to_expression(fo.all_of(*parts), False)].append(assignment)
+        for (axiom, expression), assignments in grouped.items():
+            yield axiom, Set("", expression, tuple(assignments)), support[axiom]
+
+    def membership(self, name: Node, budget: Budget | None = None) -> Finding:
+        """When the ontology and the record entail that the record is in the class."""
+        found = self.theory.entailed(self.grounder.member(name, RECORD), budget or Budget())
+        for unknown in fo.unknown_in(found.formula):
+            place = f"in `{unknown.axiom.text}`, " if unknown.axiom else ""
+            raise Unsupported(place + unknown.reason, unknown.help)
+        return found
+
+
+def _assignment(effect: Effect) -> Assignment:
+    cell, value = effect.cell, effect.value
+    expression = _value_for(cell, value)
+    if any(name.name == cell.name for name in ex.names_in(expression)):
+        fix = "to say how a value may move, use `ifonly:rule` with `old(...)`"
+        raise Unsupported(f"it computes `{cell.name}` from itself", fix)
+    return Assignment(cell.name, expression)
+
+
+def _value_for(cell: Cell, value: Operand) -> ex.Expression:
+    if isinstance(value, Cell) and cell.kind in (Kind.CATEGORY, Kind.ORDINAL):
+        return ex.Name(value.name)
+    if isinstance(value, Cell | ex.Expression):
+        return as_number(value)
+    is_bucket = isinstance(value, str) and value in cell.buckets
+    found: Any = value if is_bucket else None if is_a(value, "record", "any") else cell.find(value)  # type: ignore[arg-type]
+    if found is None:
+        shown = cell.ontology.label(value) if isinstance(value, Node) else value
+        raise Unsupported(f"`{cell.name}` has no value `{shown}`", "add it to the column's values")
+    if cell.kind is Kind.BOOLEAN:
+        return ex.Truth(found)
+    return ex.Number(found) if isinstance(found, Fraction) else ex.Text(found)
+
+
+def _without(formula: Formula, cell: Cell) -> Formula:
+    """The cases in which the formula is true whatever the cell holds."""
+
+    def drop(leaf: fo.Leaf) -> Formula:
+        if isinstance(leaf, fo.Test):
+            return FALSE if ex.Name(cell.name) in ex.names_in(leaf.comparison) else leaf
+        return FALSE if isinstance(leaf, fo.Has) and leaf.cell is cell else leaf
+
+    return fo.map_leaves(formula, drop)
+
+
+def _requirement(formula: Formula) -> ex.Expression:
+    """Several alternatives read best as a combination that never occurs."""
+    if isinstance(formula, fo.Junction) and not formula.is_all and formula.parts:
+        return ex.Not(fo.to_expression(fo.negation(formula), unknown_as=False))
+    return fo.to_expression(formula, unknown_as=True)
+
+
+def located(node: ex.Expression, origin: Origin) -> ex.Expression:
+    """With a place for the checker's messages."""
+    return replace(ex.map_children(node, lambda child: located(child, origin)), origin=origin)
