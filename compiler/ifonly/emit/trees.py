@@ -55,7 +55,8 @@ class TreeRules:
             codes = layout.grids[position].codes(layout.starts[position])
         else:
             cuts = layout.float_cuts[position]
-            lowest = math.nextafter(cuts[0], -math.inf) if len(cuts) else 0.0
+            is_cut_number = len(cuts) and layout.policy.features[position].is_number
+            lowest = math.nextafter(cuts[0], -math.inf) if is_cut_number else 0.0
             codes = np.array([lowest, *cuts, math.nan])
         table, changed = self._splits.bins(position, codes), atoms.changed[position]
         forbid_failures(atoms, circuit, position, table[:, -1])

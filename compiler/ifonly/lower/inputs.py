@@ -11,7 +11,7 @@ class FeatureInputs:
     """The inputs that one feature feeds, among those that the model uses."""
 
     def __init__(self, feature: Feature, inputs: Inputs, used: np.ndarray, codec: Codec) -> None:
-        self._feature, self._inputs, self._codec = feature, inputs, codec
+        self.feature, self._inputs, self._codec = feature, inputs, codec
         fed = {column: inputs.indices(column) for column in feature.columns}
         # A column whose inputs go unused still matters: the model may fail on some of its values.
         self._kept = {column: used[each] for column, each in fed.items() if len(each)}
@@ -24,7 +24,7 @@ class FeatureInputs:
 
     def of_codes(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The inputs for each code, and whether the model would fail on it."""
-        return self._of_cells(self._codec.cells(self._feature, codes), len(codes))
+        return self._of_cells(self._codec.cells(self.feature, codes), len(codes))
 
     def of_rows(self, rows: Rows, which: np.ndarray) -> np.ndarray:
         cells = {column: rows.cells[column][which] for column in self._kept}
@@ -45,7 +45,9 @@ def run_starts(table: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.flatnonzero(differs) + 1])
 
 
-def number_line() -> np.ndarray:
-    """Sample values for a number that has no grid, from the tiny to the huge, of either sign."""
+def sample_codes(feature: Feature) -> np.ndarray:
+    """Codes for a feature that has no grid: zero, and the tiny to the huge of either sign."""
+    if not feature.is_number:
+        return np.array([0.0, 1.0])
     magnitudes = np.geomspace(1e-12, 1e30, 4000)
     return np.concatenate([-magnitudes[::-1], [0.0], magnitudes])

@@ -7,7 +7,7 @@ import numpy as np
 from ifonly.evaluate.records import Codec, Rows
 from ifonly.ir.rules import CheckedPolicy
 from ifonly.lower.grids import Grid
-from ifonly.lower.inputs import FeatureInputs, number_line, run_starts
+from ifonly.lower.inputs import FeatureInputs, run_starts, sample_codes
 from ifonly.models.forms import Trees
 
 
@@ -54,8 +54,10 @@ class Splits:
         return run_starts(self.bins(position, grid.codes(np.arange(grid.size))))
 
     def float_cuts(self, position: int) -> np.ndarray:
-        """The floats at which some split goes another way, for a number that has no grid."""
-        points = number_line()
+        """The floats at which some split goes another way, for a feature that has no grid."""
+        points = sample_codes(self.features[position].feature)
+        if not self.features[position].feature.is_number:
+            return points[1:]
         bins = self.bins(position, points)
         while True:
             after = run_starts(bins)[1:]

@@ -7,7 +7,7 @@ import numpy as np
 from ifonly.evaluate.records import Codec, Rows
 from ifonly.ir.rules import CheckedPolicy
 from ifonly.lower.grids import Grid
-from ifonly.lower.inputs import FeatureInputs, number_line, run_starts
+from ifonly.lower.inputs import FeatureInputs, run_starts, sample_codes
 from ifonly.models.forms import Linear
 
 # How far from a line, as a share of its rise, a term may stray through rounding alone.
@@ -60,9 +60,10 @@ class Terms:
 
     def endless_line(self, position: int) -> Line | None:
         """The term as a line over all numbers, if it is one. Its error is relative."""
-        points = number_line()
+        points = sample_codes(self.features[position].feature)
         terms, fails = self.of_codes(position, points)
-        intercept, slope = terms[len(points) // 2], terms[-1] / points[-1]
+        intercept = terms[points.searchsorted(0)]
+        slope = (terms[-1] - intercept) / points[-1]
         rise = np.outer(points, slope)
         size = np.abs(intercept) + np.abs(rise) + np.finfo(float).tiny
         error = (np.abs(terms - intercept - rise) / size).max(axis=0)
