@@ -114,7 +114,8 @@ def test_anchors_and_merge_keys_share_settings(load):
 def test_the_way_a_file_is_saved_does_not_matter(load, tmp_path):
     saved = tmp_path / "windows.YML"
     saved.write_text(f"---\n{FEATURES}{RULES}\n---\n", encoding="utf-8-sig", newline="\r\n")
-    assert load_policy(saved) == load(FEATURES + RULES)
+    pasted = (FEATURES + RULES).replace("  ", "\xa0\xa0").replace(": ", ":\xa0")
+    assert load_policy(saved) == load(pasted) == load(FEATURES + RULES)
 
 
 def test_a_policy_in_another_encoding_says_how_to_save_it(tmp_path):

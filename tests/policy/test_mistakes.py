@@ -124,6 +124,8 @@ def test_one_mistake_in_a_feature_gives_one_error_however_it_is_used(
     [
         ("# nothing yet\n", "empty-policy", None),
         ("- a\n", "bad-value", 1),
+        ("```yaml\nothers: any\n```\n", "yaml-syntax", 1),
+        ("features: {a: {type: boolean}}\nrules:\n  never: a\n", "bad-rule", 3),
         ("features:\n\tage: {min: 0, max: 1}\n", "yaml-syntax", 2),
         ("others: any\n---\nothers: never\n", "yaml-syntax", 3),
         ("others: !!python/object/apply:os.getcwd []\n", "yaml-syntax", 1),

@@ -17,6 +17,8 @@ from ifonly.readers.yaml_files.syntax_errors import quoted, split_by_comma, synt
 from ifonly.tables.text import read_text
 
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
+# Text pasted from a web page has non-breaking spaces. Only one inside a name may be meant.
+_LAYOUT_NBSP = re.compile(r"(?<!\w)\xa0|\xa0(?!\w)")
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
 
@@ -34,10 +36,13 @@ def compose_file(path: Path, diagnostics: list[Diagnostic], encoding: str | None
 def compose(text: str, file: str, diagnostics: list[Diagnostic]) -> Node:
     """The file's one document. Mistakes that leave it readable go to `diagnostics`."""
     text = unicodedata.normalize("NFC", text)  # as tables are, so that `é` is one letter in both
+    text = _LAYOUT_NBSP.sub(" ", text)
     document = Document(file, _LINE_BREAK.split(text))
     try:
         return _Composer(document, yaml.parse(text, _LOADER), diagnostics).only_document()
     except yaml.YAMLError as error:
+        if "nesting depth" in str(error):  # libyaml reads ahead, and has a limit of its own
+            raise _too_large(Node(document, (0, 0), (0, 0))) from None
         raise syntax_error(document, error) from None
 
 

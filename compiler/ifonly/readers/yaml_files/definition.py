@@ -86,7 +86,7 @@ POLICY_KEYS = {
     "features": (named(_FEATURE, "age: {min: 18, max: 100}"), "What a record is made of."),
     "concepts": (named(CONDITION, "senior: age > 80"), "Names for conditions and sums."),
     "rules": (named(_RULE, "adults-only: age >= 18", are_rules=True), "What every answer obeys."),
-    "tests": (UNREAD, "Cases for `ifonly test`."),
+    "tests": (UNREAD, "Cases for `ifonly test`, by name."),
 }
 
 POLICY = record(POLICY_KEYS, "a policy", "features: {age: {min: 18, max: 100}}")

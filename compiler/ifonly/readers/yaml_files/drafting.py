@@ -68,6 +68,10 @@ def _fill(draft: Draft, policy: Record, folder: Path) -> None:
     for name, entry in _section(policy, "rules"):
         origin = entry.key.document.origin(entry.key.start, entry.key.end, name)
         if not isinstance(entry.value, Record):
+            if name in ("never", "avoid", "if", "then"):
+                message = f"this is a rule called `{name}`, whose condition must always hold"
+                help = f"give the rule a name, and indent `{name}` under it"
+                draft.diagnostics.append(Diagnostic("bad-rule", message, help, origin))
             draft.rules.append(Require(name, entry.value or FAULTY, origin=origin))
         else:
             draft.rules.append(_rule(name, entry.value, origin, draft.diagnostics))

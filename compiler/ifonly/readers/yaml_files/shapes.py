@@ -263,8 +263,6 @@ def _unknown_key(key: Scalar, keys: Mapping[str, Any], of: str, context: Context
         help = f"did you mean `{ours[0]}`? {keys[ours[0]][1]}"
     elif key.text.partition(":")[0] in keys:
         help = f"put a space after the colon: `{key.text.replace(':', ': ', 1)}`"
-    elif key.text.startswith("\xa0"):
-        help = "the line is indented with non-breaking spaces; use ordinary ones"
     return Diagnostic("unknown-key", f"{of} has no key `{key.text}`", help, context.origin(key))
 
 

@@ -42,9 +42,10 @@ def syntax_error(document: Document, error: yaml.YAMLError) -> PolicyError:
 
 
 def _trap(source: str) -> tuple[int, int, str, str, str] | None:
-    if tab := re.match(r"\s*?([\t\xa0]+)", source):
-        kind = "a tab" if "\t" in tab[1] else "a non-breaking space"
-        return *tab.span(1), "yaml-syntax", f"{kind} cannot indent YAML", "indent with spaces"
+    if tab := re.match(r" *(\t+)", source):
+        return *tab.span(1), "yaml-syntax", "a tab cannot indent YAML", "indent with spaces"
+    if source.startswith("```"):
+        return 0, 3, "yaml-syntax", "this is a Markdown fence", "delete it, and the one at the end"
     source = source[:2000]
     if interval := _BARE_INTERVAL.search(source):
         return _needs_quotes(interval, "YAML takes the interval's square bracket for a list")
