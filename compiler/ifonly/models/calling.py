@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ifonly.ir.diagnostics import IfonlyError
+from ifonly.models.decisions import Cutoff
 from ifonly.models.errors import cause_of, model_error
 from ifonly.models.forms import Prediction
 from ifonly.models.preprocessing.flow import standard_cells
@@ -74,6 +75,7 @@ class Caller:
     weigh: Callable[[Any], Any] | None = None  # gives probabilities
     # The likeliest label is the model's own if it leads by at least this. None: never assume so.
     clear_lead: float | None = None
+    cutoff: Cutoff | None = None  # moves the point at which one of two labels takes the lead
 
     def __call__(self, frame: pd.DataFrame) -> Prediction:
         if not len(frame):
@@ -99,9 +101,13 @@ class Caller:
         self._check_shape("probabilities", probabilities, (len(frame), len(self.labels)))
         if self.clear_lead is None:
             return Prediction(self._labels(frame), probabilities)
-        labels = self.labels[probabilities.argmax(axis=1)]
+        standings = probabilities
+        if self.cutoff is not None:
+            standings = probabilities.copy()
+            standings[:, 1 - self.cutoff.position] = self.cutoff.value
+        labels = self.labels[standings.argmax(axis=1)]
         if self.clear_lead and len(self.labels) > 1:
-            ranked = np.sort(probabilities, axis=1)
+            ranked = np.sort(standings, axis=1)
             is_close = ~(ranked[:, -1] - ranked[:, -2] >= self.clear_lead)
             if is_close.any():
                 labels[is_close] = self._labels(frame[is_close])

@@ -129,7 +129,8 @@ class _Decision:
         if self.scorer.cutoff is not None:
             return self._passes_cutoff(position, self.scorer.cutoff)
         # Labels chosen from rounded probabilities tie more often than their sums do.
-        slack = self.link_error if self.scorer.link in (Link.LOGISTIC, Link.SOFTMAX) else 0.0
+        is_rounded = self.scorer.link in (Link.LOGISTIC, Link.SOFTMAX) and not self.rounding.quantum
+        slack = self.link_error if is_rounded else 0.0
         if len(self.outputs) == 1:
             strict = bool(position) != self.scorer.second_wins_ties
             slack *= 4 / self.scorer.slope

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ifonly.ir.diagnostics import IfonlyError
 from ifonly.ir.features import Column
 from ifonly.models.calling import Caller, Feeder
-from ifonly.models.decisions import Scorer, score_goal
-from ifonly.models.errors import model_error
+from ifonly.models.decisions import Cutoff, Scorer, score_goal
+from ifonly.models.errors import cause_of, model_error
 from ifonly.models.families import linear, sklearn_trees
 from ifonly.models.families.catboost import read_catboost
 from ifonly.models.families.lightgbm import read_lightgbm
@@ -21,6 +22,7 @@ from ifonly.models.fingerprints import fingerprint
 from ifonly.models.forms import Goal, Model, NotCompilable, OpaqueGoal
 from ifonly.models.inputs import Features
 from ifonly.models.naming import columns_by_position
+from ifonly.models.preprocessing.confirming import confirm_tracing
 from ifonly.models.preprocessing.flow import Flow, Outcome, Wire
 from ifonly.models.preprocessing.tracing import trace_steps
 from ifonly.models.recognising import Parts, library_name, take_apart
@@ -61,27 +63,29 @@ def import_estimator(model: Any, policy: "Policy") -> Model:
     reading = _read(parts.estimator, policy)
     called = model if reading.stand_in is None or parts.estimator is not model else reading.stand_in
     names, is_named = _column_names(parts, reading, policy)
-    flow = Flow(partial(sample_cells, policy))
-    categories: dict[str, list] = {}
+    flow = Flow(partial(sample_cells, policy), is_named=is_named)
+    as_array = not is_named or (reading.prefers_arrays and not parts.steps)
+    feed = Feeder(names, as_array, flow.blanks)
     compiled: Scorer | OpaqueGoal
     try:
-        compiled = _compile(parts, reading, [Wire(name) for name in names], flow, categories)
-    except NotCompilable as refusal:
-        compiled = OpaqueGoal(str(refusal))
-    names = _without_dropped(names, parts, policy) if is_named else names
+        compiled = _compile(parts, reading, flow, feed)
+    except Exception as error:
+        compiled = OpaqueGoal(_why_not_compiled(error))
+    if is_named:
+        names = _without_dropped(names, parts, policy)
 
     description = reading.description + " in a pipeline" * bool(parts.steps)
     classes = getattr(called, "classes_", None)
     labels = None if classes is None or not len(classes) else np.asarray(classes)
-    as_array = not is_named and _is_from_a_library(parts)
-    as_array |= reading.prefers_arrays and not parts.steps
+    cutoff = compiled.cutoff if isinstance(compiled, Scorer) else parts.cutoff
     caller = Caller(
         description,
-        Feeder(names, as_array, flow.blanks, categories),
+        replace(feed, columns=names),
         called.predict,
         labels,
         getattr(called, "predict_proba", None) if labels is not None else None,
-        _clear_lead(parts, compiled),
+        _clear_lead(parts, compiled, cutoff),
+        cutoff,
     )
     return Model(
         description=description,
@@ -89,10 +93,10 @@ def import_estimator(model: Any, policy: "Policy") -> Model:
         labels=None if labels is None else tuple(labels.tolist()),
         predict=caller,
         fingerprint=fingerprint(
-            reading.content, parts.steps, parts.cutoff, names, labels, categories
+            reading.content, parts.steps, parts.cutoff, names, labels, feed.categories
         ),
         goal=partial(_goal, compiled),
-        is_regressor=labels is None and _is_regressor(called),
+        is_regressor=labels is None and _is_regressor(reading.stand_in or parts.estimator),
         has_probabilities=caller.weigh is not None,
     )
 
@@ -120,16 +124,24 @@ def _read(estimator: Any, policy: "Policy") -> Reading:
             return read_catboost(estimator)
         if library_name(estimator, "sklearn") in _SKLEARN_READERS:
             return _SKLEARN_READERS[name](estimator)
-    except NotCompilable as refusal:
-        why = str(refusal)
+    except IfonlyError:
+        raise
+    except Exception as error:
+        why = _why_not_compiled(error)
     return Reading(name, refusing(why), estimator)
 
 
-def _compile(
-    parts: Parts, reading: Reading, wires: list[Wire], flow: Flow, categories: dict[str, list]
-) -> Scorer:
-    """Also notes, in `flow` and `categories`, how the columns must be given to the model."""
-    wires = list(trace_steps(parts.steps, wires, flow))
+def _why_not_compiled(error: Exception) -> str:
+    """Another version of a library may store a model otherwise, and it can still be called."""
+    if isinstance(error, NotCompilable):
+        return str(error)
+    return f"its contents could not be read ({cause_of(error)})"
+
+
+def _compile(parts: Parts, reading: Reading, flow: Flow, feed: Feeder) -> Scorer:
+    """Also notes, in `flow` and `feed`, how the columns must be given to the model."""
+    wires = list(trace_steps(parts.steps, [Wire(name) for name in feed.columns], flow))
+    traced = list(wires)
     width = reading.width or getattr(parts.estimator, "n_features_in_", len(wires))
     if len(wires) != width:
         raise NotCompilable(f"its steps seem to give {len(wires)} columns, but it reads {width}")
@@ -137,11 +149,13 @@ def _compile(
         wire = wires[index]
         if wire.step:
             raise NotCompilable(f"a step of its pipeline makes the categories of `{wire.column}`")
-        categories[wire.column] = known
+        feed.categories[wire.column] = known
         flow.expect(wire, known)
         refuses_unknown = library_name(parts.estimator, "xgboost") is not None
         (wires[index],) = flow.add(partial(_codes, pd.Index(known), refuses_unknown), [wire])
     scorer = reading.compile(Features(flow, wires))
+    if flow.has_foreign_code:
+        confirm_tracing(parts.steps, feed.columns, traced, flow, feed)
     for wire in wires:
         flow.expect(wire)
     return replace(scorer, cutoff=parts.cutoff or scorer.cutoff)
@@ -169,11 +183,6 @@ def _column_names(parts: Parts, reading: Reading, policy: "Policy") -> tuple[tup
     return columns_by_position(width, policy), width is None
 
 
-def _is_from_a_library(parts: Parts) -> bool:
-    first = parts.steps[0] if parts.steps else parts.estimator
-    return hasattr(first, "n_features_in_") or type(first).__name__ in ("Booster", "CatBoost")
-
-
 def _without_dropped(names: tuple[str, ...], parts: Parts, policy: "Policy") -> tuple[str, ...]:
     """A pipeline that starts by dropping a column, such as an id, does not need it."""
     first = parts.steps[0] if parts.steps else None
@@ -186,14 +195,14 @@ def _without_dropped(names: tuple[str, ...], parts: Parts, policy: "Policy") -> 
     return tuple(name for name in names if name in needed)
 
 
-def _clear_lead(parts: Parts, compiled: Scorer | OpaqueGoal) -> float | None:
-    if parts.cutoff is not None:
-        return None
+def _clear_lead(parts: Parts, compiled: Scorer | OpaqueGoal, cutoff: Cutoff | None) -> float | None:
+    if cutoff is not None:
+        return _CLEAR_LEAD if cutoff.on_probability else None
     name = library_name(parts.estimator, "sklearn")
     if name in _FORESTS:
         return 0.0
-    is_known = isinstance(compiled, Scorer) and compiled.cutoff is None
-    return _CLEAR_LEAD if is_known or name in (*_PREDICT_LIKELIEST, *_SKLEARN_READERS) else None
+    is_known = isinstance(compiled, Scorer) or name in (*_PREDICT_LIKELIEST, *_SKLEARN_READERS)
+    return _CLEAR_LEAD if is_known else None
 
 
 def _is_regressor(model: Any) -> bool:

@@ -13,13 +13,16 @@ from ifonly.evaluate.evaluator import Evaluator
 from ifonly.evaluate.records import Codec
 from ifonly.ir import expressions as ex
 from ifonly.ir.diagnostics import Diagnostic, ModelError, PolicyError
-from ifonly.ir.features import Column
+from ifonly.ir.features import Column, Kind
 from ifonly.ir.printing import to_text
+from ifonly.ir.rules import Require, Rule
 from ifonly.models.families.reading import counted
 from ifonly.models.fingerprints import fingerprint
 from ifonly.models.forms import ConditionGoal, Goal, Model, Prediction
 from ifonly.models.targets import Target
 from ifonly.readers.conditions import parse_condition
+from ifonly.readers.draft import Draft
+from ifonly.readers.features.uses import Uses
 from ifonly.readers.mistakes import collecting, mistake, raise_errors, suggestion
 from ifonly.readers.yaml_files.composing import compose_file
 from ifonly.readers.yaml_files.nodes import Entries, Items, Node, Scalar
@@ -103,7 +106,7 @@ def _raise_as_model_errors(diagnostics: list[Diagnostic]) -> None:
 
 
 def import_rules(classifier: RuleClassifier, policy: "Policy") -> Model:
-    columns = (*map(Column, policy.columns), *_unlisted_columns(classifier, policy))
+    columns = _columns(classifier, policy)
     completed = policy.for_model(columns)
     conditions = _checked_conditions(classifier, completed)
     labels = tuple(dict.fromkeys(classifier.labels))
@@ -149,29 +152,34 @@ def _reads_the_original(condition: ex.Expression) -> bool:
     return asks_for_change or any(name.old for name in ex.names_in(condition))
 
 
-def _unlisted_columns(classifier: RuleClassifier, policy: "Policy") -> list[Column]:
-    """The inputs that the policy leaves to `others`. Any other unknown name is a mistake."""
-    known = {*policy.positions, *policy.columns, *policy.concepts}
-    parts = [part for condition in classifier.conditions for part in ex.walk(condition)]
-    columns = []
-    for name in dict.fromkeys(part.name for part in parts if isinstance(part, ex.Name)):
-        is_input = policy.others is not None if policy.data is None else name in policy.data
-        if is_input and name not in known:
-            categories = tuple(dict.fromkeys(_texts_compared_with(ex.Name(name), parts)))
-            columns.append(
-                Column(name, not categories if policy.data is None else None, categories or None)
-            )
-    return columns
+def _columns(classifier: RuleClassifier, policy: "Policy") -> tuple[Column, ...]:
+    """The policy's columns, and those left to `others`. Any other unknown name is a mistake.
 
+    Where neither the policy nor its data say what a fixed column holds, the rules do.
+    """
+    rules: list[Rule] = [Require("", condition) for condition in classifier.conditions]
+    uses = Uses(Draft(concepts=policy.draft.concepts, rules=rules))
+    typed = {feature.name for feature in policy.draft.features if "type" in feature.keys}
 
-def _texts_compared_with(name: ex.Name, parts: list[ex.Expression]) -> list[ex.Category]:
-    texts: list[ex.Category] = []
-    for part in parts:
-        if isinstance(part, ex.In) and part.operand == name:
-            texts += [value for value in part.values if isinstance(value, str)]
-        elif isinstance(part, ex.Compare) and name in (part.left, part.right):
-            texts += [side.value for side in (part.left, part.right) if isinstance(side, ex.Text)]
-    return texts
+    def described(name: str) -> Column:
+        kind = uses.kind_of(name, {})
+        if kind is Kind.BOOLEAN:
+            return Column(name, categories=(False, True))
+        if kind is Kind.NUMBER and name not in typed:
+            return Column(name, numeric=True)
+        return Column(name, categories=tuple(dict.fromkeys(uses.values.get(name, ()))) or None)
+
+    columns = {name: Column(name) for name in policy.columns}
+    for name in uses.kinds:
+        if name in policy.positions:
+            if policy.feature(name).open_ended:
+                columns[name] = described(name)
+        elif name not in columns and name not in uses.concepts:
+            if policy.data is not None and name in policy.data:
+                columns[name] = Column(name)
+            elif policy.data is None and policy.others is not None:
+                columns[name] = described(name)
+    return tuple(columns.values())
 
 
 def _first_is_wanted(conditions: Sequence[ex.Expression], wanted: Sequence[bool]) -> ex.Expression:

@@ -26,8 +26,6 @@ _REGRESSING = {
     **dict.fromkeys(("Lq", "LogCosh"), Link.IDENTITY),
     **dict.fromkeys(("Poisson", "Tweedie"), Link.EXPONENTIAL),
 }
-# CatBoost's probabilities come from a fast `exp` that is less exact than its sums.
-_LINK_ROUNDOFF = 2.0**-24
 
 # One tree's features, thresholds, left and right children, and values.
 _Arrays = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
@@ -60,9 +58,7 @@ def read_catboost(model: Any) -> Reading:
     def compile(features: Features) -> Scorer:
         base = np.zeros(nodes.values.shape[1]) + bias
         form = build_trees(nodes, base, features, to_float32, accept_all)
-        return Scorer(
-            form, link, lambda _: summing_error(form), roundoff=_LINK_ROUNDOFF, cutoff=cutoff
-        )
+        return Scorer(form, link, lambda _: summing_error(form), cutoff=cutoff)
 
     return replace(reading, compile=compile, content=(nodes, bias, link, cutoff))
 

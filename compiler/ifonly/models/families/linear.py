@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 # than any that the policy and its data suggest.
 HEADROOM = 1024
 
+# Naive Bayes normalises logarithms, whose absolute error grows with their size.
+_BAYES_ROUNDOFF = 2.0**-36
+
 _LOGISTIC = ("LogisticRegression", "LogisticRegressionCV")
 LINEAR_MODELS = (
     *_LOGISTIC,
@@ -71,7 +74,7 @@ def read_naive_bayes(model: Any) -> Reading:
         with np.errstate(all="ignore"):
             build = _gaussian if name == "GaussianNB" else _counted
             form = _checked((_categorical if name == "CategoricalNB" else build)(model, features))
-        return Scorer(form, Link.SOFTMAX, partial(linear_rounding, form))
+        return Scorer(form, Link.SOFTMAX, partial(linear_rounding, form), roundoff=_BAYES_ROUNDOFF)
 
     return Reading(f"naive Bayes ({name})", compile, model)
 
@@ -142,13 +145,7 @@ def _checked(form: Linear) -> Linear:
     return form
 
 
-def linear_rounding(
-    form: Linear,
-    policy: "Policy",
-    may_be_exact: bool = False,
-    roundoff: float = ROUNDOFF_64,
-    headroom: float = HEADROOM,
-) -> Rounding:
+def linear_rounding(form: Linear, policy: "Policy", may_be_exact: bool = False) -> Rounding:
     """A sum of n products, in any order, errs by at most n roundoffs of its terms' magnitudes."""
     inputs = form.inputs
     assert isinstance(inputs, ColumnInputs)
@@ -163,9 +160,9 @@ def linear_rounding(
             is_whole = (
                 is_listed and all(wire.step == 0 for wire in wires) and not (values % 1).any()
             )
-    magnitudes = largest @ np.abs(form.weights) * headroom + np.abs(form.base)
+    magnitudes = largest @ np.abs(form.weights) * HEADROOM + np.abs(form.base)
     # A scorecard of whole points adds up exactly, and often lands right on its cut-off.
     quantum = common_quantum(np.vstack([form.weights, form.base])) if is_whole else None
-    if quantum and magnitudes.max() < quantum / roundoff:
+    if quantum and magnitudes.max() < quantum / ROUNDOFF_64:
         return Rounding(np.zeros(len(form.base)), quantum)
-    return Rounding((len(form.weights) + 4) * roundoff * magnitudes)
+    return Rounding((len(form.weights) + 4) * ROUNDOFF_64 * magnitudes)

@@ -16,8 +16,8 @@ from ifonly.models.families import ubjson
 from ifonly.models.families.boosters import BoosterClassifier, BoosterRegressor
 from ifonly.models.families.ensembles import (
     Nodes,
+    accept_all,
     build_trees,
-    float32_check,
     spread,
     summing_error,
     to_float32,
@@ -60,7 +60,7 @@ def read_xgboost(model: Any, policy: "Policy") -> Reading:
         "XGBoost model",
         refusing(f"its objective, {objective}, has no compiled form"),
         content=(outer, settings, objective, missing),
-        stand_in=_stand_in(booster, objective, width) if is_bare else None,
+        stand_in=_stand_in(booster, objective, width, "trees" in stored) if is_bare else None,
         names=tuple(learner["feature_names"]),
         width=int(settings["num_feature"]),
         categories=categories,
@@ -96,7 +96,7 @@ def read_xgboost(model: Any, policy: "Policy") -> Reading:
             narrowed[(narrowed == np.float32(missing)) | (is_sparse & (values == 0))] = np.nan
             return narrowed
 
-        form = build_trees(nodes, base, features, prepare, float32_check(allows_missing=True))
+        form = build_trees(nodes, base, features, prepare, accept_all)
         errors = summing_error(form, ROUNDOFF_32).errors + base_error
         # Dart adds the base score to each tree, and takes it off again.
         rounding = Rounding(errors if tree_weights is None else 3 * errors)
@@ -197,16 +197,21 @@ def _is_stored_as(categories: list, encoding: dict) -> bool:
     )
 
 
-def _stand_in(booster: Any, objective: str, width: int) -> Any:
-    call = partial(_call_booster, booster, objective == "multi:softmax")
+def _stand_in(booster: Any, objective: str, width: int, has_trees: bool) -> Any:
+    call = partial(_call_booster, booster, has_trees, objective == "multi:softmax")
     return BoosterClassifier(call, width) if objective in _CLASSIFYING else BoosterRegressor(call)
 
 
-def _call_booster(booster: Any, hides_probabilities: bool, records: Any) -> np.ndarray:
+def _call_booster(
+    booster: Any, has_trees: bool, hides_probabilities: bool, records: Any
+) -> np.ndarray:
     from xgboost import DMatrix
 
-    matrix = DMatrix(records, enable_categorical=True)
-    scores = booster.predict(matrix, output_margin=hides_probabilities, validate_features=False)
+    if has_trees:
+        kind = "margin" if hides_probabilities else "value"
+        scores = booster.inplace_predict(records, predict_type=kind)
+    else:
+        scores = booster.predict(DMatrix(records), output_margin=hides_probabilities)
     if not hides_probabilities:
         return scores
     odds = np.exp(scores.astype(float) - scores.max(axis=1, keepdims=True))

@@ -12,11 +12,13 @@ import pandas as pd
 from ifonly.models.errors import cause_of
 from ifonly.models.forms import NotCompilable
 from ifonly.models.preprocessing.elementwise import is_elementwise
-from ifonly.models.preprocessing.flow import Flow, Outcome, Storage, Wire, as_numbers
+from ifonly.models.preprocessing.flow import Flow, Outcome, Storage, Wire, as_numbers, narrowed
 from ifonly.models.preprocessing.numeric import require_dense, require_wide
+from ifonly.models.recognising import library_name
 
 # A one-hot encoder's table is square, so this keeps it near 100 MB.
 MOST_CATEGORIES = 4000
+ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
 
 Transform = Callable[[np.ndarray], Any]
 
@@ -31,7 +33,7 @@ def trace_encoder(encoder: Any, wires: list[Wire], flow: Flow) -> list[Wire]:
         raise NotCompilable(f"it one-hot encodes more than {MOST_CATEGORIES} categories")
     every = np.column_stack([np.resize(known.astype(object), longest) for known in categories])
     encoded = _transform(encoder, every)
-    table = _dense(encoded)
+    table = dense(encoded)
     widths = getattr(encoder, "_n_features_outs", [table.shape[1] // len(wires)] * len(wires))
     facts = _facts_of(encoded, Storage.SPARSE) | {"is_whole": name != "TargetEncoder"}
     outputs: list[Wire] = []
@@ -125,39 +127,43 @@ def trace_unknown(
         )
     require_wide(transformer, wires)
     require_dense(transformer, wires)
-    return _probed(transformer, partial(_transform, transformer, flat=flat), wires, flow)
+    is_raw = flow.is_named and not any(wire.step for wire in wires)
+    names = [wire.column for wire in wires] if is_raw else None
+    call = partial(_transform, transformer, names=names, flat=flat)
+    return _probed(transformer, call, wires, flow)
 
 
 def _probed(transformer: Any, call: Transform, wires: list[Wire], flow: Flow) -> list[Wire]:
-    """Add a step whose shape is learnt by trying it, and check that rows do not affect another."""
+    """Add a step whose shape is learnt by trying it, and check that it treats rows separately."""
     name, column = type(transformer).__name__, wires[0].column
-    block, failed = flow.run(wires, flow.samples(column))
+    block, failed = flow.run(wires, flow.trial_cells(column))
+    flow.has_foreign_code = True
     block = block[~failed]
     block = block[:: max(len(block) // 4, 1)]
     alone = {}
     for row in range(len(block)):
         with suppress(Exception):
-            alone[row] = _dense(call(block[row : row + 1]))
+            alone[row] = dense(call(block[row : row + 1]))
     if not alone:
         raise NotCompilable(f"its {name} step fails on each value of `{column}` that was tried")
     try:
         together = call(block[list(alone)])
         # Matrix products round differently for one row and for several, so they fail here too.
         is_stable = pd.DataFrame(np.vstack(list(alone.values()))).equals(
-            pd.DataFrame(_dense(together))
+            pd.DataFrame(dense(together))
         )
     except Exception as error:
         raise NotCompilable(f"its {name} step raised {cause_of(error)}") from error
     if not is_stable:
         raise NotCompilable(f"what its {name} step gives for a row depends on the other rows")
-    width = _dense(together).shape[1]
+    width = dense(together).shape[1]
     return flow.add(partial(_guarded, call, width), wires, width, **_facts_of(together))
 
 
 def _guarded(call: Transform, width: int, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Call a transformer, halving the block to find the cells on which it raises."""
     try:
-        return _dense(call(block)), np.zeros(len(block), dtype=bool)
+        return dense(call(block)), np.zeros(len(block), dtype=bool)
     except Exception:
         if len(block) <= 1:
             return np.full((len(block), width), np.nan), np.ones(len(block), dtype=bool)
@@ -172,28 +178,30 @@ def _among_others(
 ) -> np.ndarray:
     matrix = np.tile(others, (len(block), 1))
     matrix[:, index] = block[:, 0]
-    return _dense(_transform(transformer, matrix))[:, parts]
+    return dense(_transform(transformer, matrix))[:, parts]
 
 
-def _transform(transformer: Any, matrix: np.ndarray, flat: bool = False) -> Any:
+def _transform(
+    transformer: Any, matrix: np.ndarray, names: Sequence[str] | None = None, flat: bool = False
+) -> Any:
     """Call `transform` with the kind of container that it was fitted on."""
-    names: Sequence[str] | None = getattr(transformer, "feature_names_in_", None)
+    names = getattr(transformer, "feature_names_in_", names)
     given: Any = matrix.copy()
     if flat:
-        given = pd.Series(given[:, 0])
-    elif names is not None and not hasattr(transformer, "categories_"):
-        given = pd.DataFrame(given, columns=names)
+        given = pd.Series(narrowed(given[:, 0]))
+    elif library_name(transformer, "sklearn") not in ENCODERS:
+        given = narrowed(given) if names is None else pd.DataFrame(narrowed(given), columns=names)
     with warnings.catch_warnings(action="ignore"):
         return transformer.transform(given)
 
 
-def _dense(result: Any) -> np.ndarray:
+def dense(result: Any) -> np.ndarray:
     array = result.toarray() if hasattr(result, "toarray") else np.asarray(result)
     return array[:, None] if array.ndim == 1 else array
 
 
 def _facts_of(result: Any, if_sparse: Storage = Storage.IRREGULAR) -> dict[str, Any]:
-    dtypes = list(result.dtypes) if isinstance(result, pd.DataFrame) else [_dense(result).dtype]
+    dtypes = list(result.dtypes) if isinstance(result, pd.DataFrame) else [dense(result).dtype]
     return {
         "storage": if_sparse if hasattr(result, "toarray") else Storage.DENSE,
         "is_narrow": any(dtype.kind in "fiu" and dtype.itemsize < 8 for dtype in dtypes),

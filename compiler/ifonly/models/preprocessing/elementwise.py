@@ -54,8 +54,10 @@ class _Cells(np.lib.mixins.NDArrayOperatorsMixin):
             self._refuse(name, AttributeError)
         return lambda *operands, **options: self._combine([*operands, *options.values()])
 
-    def __bool__(self) -> bool:
-        return self._refuse("a branch")
+    def _look_inside(self, *_: Any) -> Any:
+        return self._refuse("a look at its contents")
+
+    __bool__ = __len__ = __iter__ = __getitem__ = __setitem__ = __float__ = _look_inside
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:

@@ -13,6 +13,9 @@ from ifonly.ir.features import Column
 # A step maps a block of shape (cells, operands) to another, and says on which cells it fails.
 Outcome = tuple[np.ndarray, np.ndarray | bool]
 Step = Callable[[np.ndarray], Outcome]
+_TYPES_OF_OBJECTS = {"integer": int, "boolean": bool} | dict.fromkeys(
+    ("floating", "mixed-integer-float", "integer-na"), float
+)
 
 
 class Storage(Enum):
@@ -42,6 +45,12 @@ class Flow:
     columns: dict[str, Column] = field(default_factory=dict)
     blanks: dict[str, Any] = field(default_factory=dict)  # a missing cell, where it is not NaN
     steps: dict[str, list[tuple[Step, Sequence[Wire]]]] = field(default_factory=dict)
+    is_named: bool = True  # the pipeline is given a DataFrame
+    has_foreign_code: bool = False
+
+    def trial_cells(self, column: str) -> np.ndarray:
+        known = self.columns.get(column, Column(column)).categories
+        return standard_cells(np.array(known, dtype=object) if known else self.samples(column))
 
     def add(self, step: Step, operands: Sequence[Wire], width: int = 1, **facts: Any) -> list[Wire]:
         """The wires that leave a new step. Its operands must stem from one column."""
@@ -98,7 +107,16 @@ def standard_cells(cells: np.ndarray, blank: Any = np.nan) -> np.ndarray:
     if kind in "OUT":
         cells = cells.astype(object)
         cells[pd.isna(cells)] = blank
+        return narrowed(cells) if blank is not None else cells
     return cells
+
+
+def narrowed(block: np.ndarray) -> np.ndarray:
+    """Objects as numbers, if that is what they all are. numpy's functions take no objects."""
+    if block.dtype != object:
+        return block
+    kind = pd.api.types.infer_dtype(block.ravel(), skipna=False)
+    return block.astype(_TYPES_OF_OBJECTS.get(kind, object), copy=False)
 
 
 def as_numbers(block: np.ndarray) -> Outcome:

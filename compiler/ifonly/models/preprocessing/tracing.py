@@ -90,7 +90,6 @@ def _stacked(wires: list[Wire], is_sparse: bool) -> list[Wire]:
 
 
 _SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
-_ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
 _CURVES = ("PowerTransformer", "QuantileTransformer", "SplineTransformer")
 _SELECTORS = (
     *("VarianceThreshold", "SelectKBest", "SelectPercentile", "GenericUnivariateSelect"),
@@ -108,7 +107,7 @@ _TRACERS: dict[str, Any] = {
     "SimpleImputer": numeric.trace_imputer,
     "MissingIndicator": numeric.trace_indicator,
     **dict.fromkeys(_SCALERS, numeric.trace_scaler),
-    **dict.fromkeys(_ENCODERS, called.trace_encoder),
+    **dict.fromkeys(called.ENCODERS, called.trace_encoder),
     **dict.fromkeys(_CURVES, called.trace_curve),
     **dict.fromkeys(_SELECTORS, _trace_selector),
 }
