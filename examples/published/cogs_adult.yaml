@@ -1,5 +1,5 @@
 # The causal rules that Dasgupta et al. give for Adult in their work on CoGS, restated.
-# README.md says where to get the data.
+# ../README.md says where to get the data.
 features:
   marital_status:
     values:

@@ -1,6 +1,5 @@
-# The constraints that Schleich, Geng, Zhang and Suciu put on the credit card data in "GeCo: Quality
-# Counterfactual Explanations in Real Time" (VLDB 2021), restated. Give it the data with --data: see
-# README.md.
+# The constraints that Schleich et al. put on the credit card data in their work on GeCo, restated.
+# Give it the data with --data: see ../README.md.
 others: any
 
 features:

@@ -1,5 +1,5 @@
-# The actions that Kothari, Kulynych, Weng and Ustun allow on German Credit in "Prediction without
-# Preclusion" (ICLR 2024), restated. README.md says where to get the data.
+# The actions that Kothari et al. allow on German Credit in "Prediction without
+# Preclusion" (ICLR 2024), restated. ../README.md says where to get the data.
 others: never
 
 features:

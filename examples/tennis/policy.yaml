@@ -1,4 +1,4 @@
-# The weather of Quinlan's (1986) decision tree, with no restrictions.
+# The weather of the textbook decision tree for playing tennis, with no restrictions.
 features:
   outlook:  {values: [sunny, overcast, rain]}
   humidity: {values: [high, normal]}
