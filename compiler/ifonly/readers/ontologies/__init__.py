@@ -1,8 +1,9 @@
 """Policies written in OWL, SWRL and SHACL.
 
-The passes, in order: `loading` gathers triples, `axioms` makes trees of them, `binding` and `record`
-tie terms to columns, `grounding` and `swrl` say what each axiom means for the record, `relevance`
-drops what cannot matter, `theory` removes the classes with no column, and `compiling` writes rules.
+The passes, in order: `loading` gathers triples, `axioms` makes trees of them, `binding` and
+`record` tie terms to columns, `grounding` and `swrl` say what each axiom means for the record,
+`relevance` drops what cannot matter, `theory` removes the classes with no column, and `compiling`
+writes the rules.
 """
 
 from ifonly.readers.ontologies.listing import bindings_text

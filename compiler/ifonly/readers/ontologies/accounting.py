@@ -160,7 +160,7 @@ class Account:
             if is_close and not self.binder.is_ignored(link):
                 yield Diagnostic(
                     "unbound-term",
-                    f"`{self.ontology.label(link)}` has no column, though `{column}` is much like it",
+                    f"`{self.ontology.label(link)}` has no column, though `{column}` is like it",
                     f'if they are the same, annotate the term with `ifonly:column "{column}"`',
                     self.ontology.origin(link),
                     "warning",

@@ -15,7 +15,8 @@ from ifonly.readers.ontologies.terms import DEEPEST_NESTING, Axiom, Part, Term, 
 
 LARGEST_AXIOM = 50_000
 
-_BINARY = {
+_NEGATIVE = OWL.NegativePropertyAssertion
+_BINARY: dict[Node, str] = {
     RDFS.subClassOf: "SubClassOf",
     OWL.equivalentClass: "EquivalentTo",
     OWL.disjointWith: "DisjointClasses",
@@ -27,28 +28,32 @@ _BINARY = {
     OWL.sameAs: "SameAs",
     OWL.differentFrom: "DifferentIndividuals",
 }
-_WITH_LIST = {
+_WITH_LIST: dict[Node, str] = {
     OWL.disjointUnionOf: "DisjointUnionOf",
     OWL.propertyChainAxiom: "SubPropertyChain",
     OWL.hasKey: "HasKey",
 }
-_GROUPS = {
+_GROUPS: dict[Node, str] = {
     OWL.AllDisjointClasses: "DisjointClasses",
     OWL.AllDisjointProperties: "DisjointProperties",
     OWL.AllDifferent: "DifferentIndividuals",
 }
 _UNORDERED = frozenset({*_GROUPS.values(), "EquivalentTo", "EquivalentProperty", "and", "or"})
-_TRAITS = {
+_TRAITS: dict[Node, str] = {
     OWL[f"{trait}Property"]: trait
     for trait in (
         *("Functional", "InverseFunctional", "Reflexive", "Irreflexive"),
         *("Symmetric", "Asymmetric", "Transitive"),
     )
 }
-_CONNECTIVES = {OWL.intersectionOf: "and", OWL.unionOf: "or", OWL.oneOf: "oneOf"}
+_CONNECTIVES: dict[Node, str] = {OWL.intersectionOf: "and", OWL.unionOf: "or", OWL.oneOf: "oneOf"}
 _COMPLEMENTS = (OWL.complementOf, OWL.datatypeComplementOf)
-_FILLED = {OWL.someValuesFrom: "some", OWL.allValuesFrom: "only", OWL.hasValue: "value"}
-_COUNTED = {
+_FILLED: dict[Node, str] = {
+    OWL.someValuesFrom: "some",
+    OWL.allValuesFrom: "only",
+    OWL.hasValue: "value",
+}
+_COUNTED: dict[Node, str] = {
     OWL.minCardinality: "min",
     OWL.maxCardinality: "max",
     OWL.cardinality: "exactly",
@@ -58,12 +63,12 @@ _COUNTED = {
 }
 _RESTRICTING = frozenset({*_FILLED, *_COUNTED, OWL.hasSelf})
 _CONSTRUCTORS = frozenset({*_CONNECTIVES, *_COMPLEMENTS, OWL.onProperty, OWL.onDatatype})
-_ATOMS = {
+_ATOMS: dict[Node, tuple[Any, ...]] = {
     SWRL.classPredicate: ("ClassAtom", SWRL.argument1),
     SWRL.dataRange: ("RangeAtom", SWRL.argument1),
     SWRL.propertyPredicate: ("PropertyAtom", SWRL.argument1, SWRL.argument2),
 }
-_IDENTITY_ATOMS = {
+_IDENTITY_ATOMS: dict[Node, str] = {
     SWRL.SameIndividualAtom: "sameAs",
     SWRL.DifferentIndividualsAtom: "differentFrom",
 }
@@ -86,9 +91,10 @@ def read_axioms(ontology: Ontology) -> list[Axiom]:
         notes = notes or tuple(ontology.annotations(*triple))
         if term in axioms:
             axioms[term].notes += notes
+            axioms[term].triples.append(triple)
         else:
             text = reader.shown.text(term)
-            axioms[term] = Axiom(term, text, replace(origin, source=text), notes)
+            axioms[term] = Axiom(term, text, replace(origin, source=text), notes, [triple])
     found = sorted(axioms.values(), key=lambda axiom: axiom.text)
     for number, axiom in enumerate(found):
         axiom.number = number
@@ -294,6 +300,3 @@ class _Reader:
 
     def argument(self, node: Node) -> Part:
         return Term("variable", (str(node),)) if node in self.variables else node
-
-
-_NEGATIVE = OWL.NegativePropertyAssertion

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property, reduce
 from typing import Any
 
-from rdflib import OWL, RDFS, XSD, Literal
+from rdflib import RDFS, XSD, Literal
 from rdflib.term import Node
 
 from ifonly.ir import expressions as ex
@@ -15,7 +15,7 @@ from ifonly.ir.expressions import Category
 from ifonly.ir.features import Feature, Kind
 from ifonly.ir.numbers import Interval, plain
 from ifonly.readers.literals import category_key, find_category, number_of, truth_of
-from ifonly.readers.ontologies.graph import Ontology, Unsupported, local_name, reachable
+from ifonly.readers.ontologies.graph import Ontology, Unsupported, local_name
 from ifonly.readers.ontologies.literals import (
     BOUNDS,
     NUMBER_TYPES,
@@ -35,7 +35,7 @@ from ifonly.readers.ontologies.value_sets import (
     union,
 )
 
-_LENGTHS = {XSD.length: "==", XSD.minLength: ">=", XSD.maxLength: "<="}
+_LENGTHS: dict[Node, str] = {XSD.length: "==", XSD.minLength: ">=", XSD.maxLength: "<="}
 _LIST_THE_VALUES = "list the column's values, or give `data`"
 
 
@@ -44,10 +44,7 @@ def folded(name: str) -> str:
 
 
 def individual_names(ontology: Ontology, individual: Node) -> list[str]:
-    def same(node: Node) -> list[Node]:
-        return ontology.objects(node, OWL.sameAs) + ontology.subjects(OWL.sameAs, node)
-
-    aliases = reachable([individual], same)
+    aliases = ontology.aliases(individual)
     return [name for each in aliases for name in (local_name(each), *ontology.labels(each))]
 
 

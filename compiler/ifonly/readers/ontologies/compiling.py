@@ -6,7 +6,6 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from rdflib import OWL
 from rdflib.term import Node
 
 from ifonly.ir import expressions as ex
@@ -21,6 +20,7 @@ from ifonly.readers.ontologies.formulas import FALSE, TRUE, Formula, Unknown
 from ifonly.readers.ontologies.graph import Unsupported
 from ifonly.readers.ontologies.grounding import RECORD, Grounder
 from ifonly.readers.ontologies.operands import Operand, as_number
+from ifonly.readers.ontologies.reach import Reach
 from ifonly.readers.ontologies.record import Record
 from ifonly.readers.ontologies.relevance import Relevance
 from ifonly.readers.ontologies.signature import Signature
@@ -52,6 +52,8 @@ class Compiler:
         self.swrl = Rules(self.grounder, axioms)
         self.relevance = Relevance(self.grounder, self.swrl, axioms)
         self.theory = Theory(self.relevance)
+        self.reach = Reach(self.theory)
+        self._named: set[Axiom] = set()  # those whose name a rule has taken
         self.rules: list[tuple[Rule, Axiom]] = []
         self.problems: dict[Axiom, Diagnostic] = {}
         self.serves: dict[Axiom, dict[str, None]] = defaultdict(dict)  # the rules that rest on it
@@ -62,17 +64,20 @@ class Compiler:
         """`is_domain` says that an axiom is wanted only as a feature's domain."""
         for axiom in self.axioms:
             self._check_form(axiom)
-            self._check_reach(axiom)
+            if absent := self.reach.awaited(axiom):
+                name, is_link = self.label(absent), self.signature.is_object_property(absent)
+                reason = f"it depends on `{name}`, which has no column"
+                self._report(axiom, reason, f"give `{name}` a column", is_error=is_link)
         demands = {axiom: each for axiom, each in self.theory.demands().items() if axiom}
         for axiom, rule, support in self._set_rules(demands):
-            is_first = not any(owner is axiom for _, owner in self.rules)
-            name = axiom.name if is_first else new_name(axiom.name, repr(rule.expressions))
+            name = (
+                new_name(axiom.name, repr(rule.expressions)) if axiom in self._named else axiom.name
+            )
             self._add(replace(rule, name=name), axiom, support)
         for axiom, found in demands.items():
             formula = self._compilable(found.formula, axiom)
             if formula is not TRUE and not (is_domain(axiom) and self._spares_existing(axiom)):
-                is_first = not any(owner is axiom for _, owner in self.rules)
-                name = axiom.name if is_first else new_name(axiom.name, "constraint")
+                name = new_name(axiom.name, "constraint") if axiom in self._named else axiom.name
                 self._add(Require(name, _requirement(formula)), axiom, found.support)
 
     def _spares_existing(self, axiom: Axiom) -> bool:
@@ -86,6 +91,7 @@ class Compiler:
                 Assignment(each.feature, located(each.value, origin), origin)
                 for each in rule.assignments
             )
+        self._named.add(axiom)
         because = self.vocabulary.because(axiom.notes)
         spares = self._spares_existing(axiom)
         self.rules.append((replace(rule, because=because, spares_existing=spares, **placed), axiom))
@@ -113,72 +119,7 @@ class Compiler:
     def _check_form(self, axiom: Axiom) -> None:
         for part in parts_of(axiom.term):
             if is_a(part, "malformed"):
-                self._report(axiom, *part.parts[:2], self.swrl.reads_record(axiom))
-
-    def _check_reach(self, axiom: Axiom) -> None:
-        """A denial that also needs a property with no column is met by leaving that empty.
-
-        That is what OWL says, but hardly what its author wants to happen unnoticed.
-        """
-        kind, names = axiom.term.kind, axiom.names
-        if kind not in ("SubClassOf", "DisjointClasses", "Rule"):
-            return
-        absent = [
-            name for name in names if name in self.signature.properties and self._is_empty(name)
-        ]
-        if not absent or (not any(name in self.record.cells for name in names) and kind != "Rule"):
-            return
-        if self._rule_binds_columns(axiom) if kind == "Rule" else self._denies(axiom):
-            links = [name for name in absent if self.signature.is_object_property(name)]
-            name = self.label((links or absent)[0])
-            reason = f"it depends on `{name}`, which has no column"
-            self._report(axiom, reason, f"give `{name}` a column", is_error=bool(links))
-
-    def _is_empty(self, link: Node) -> bool:
-        """Whether nothing could give the property a value, for the record or any individual."""
-        if self.record.binds(link) or self.swrl.is_computed(link):
-            return False
-        try:
-            owners = [
-                c for p, c in self.record.cells.items() if self.signature.is_object_property(p)
-            ]
-            is_derived = any(self.grounder.derivations(link, each) for each in (RECORD, *owners))
-        except Unsupported:
-            return False
-        return (
-            not is_derived
-            and self.relevance.key(fo.Atom(RECORD, link, link)) not in self.relevance.live
-        )
-
-    def _rule_binds_columns(self, axiom: Axiom) -> bool:
-        body, head = axiom.term.parts
-        facts = {name for name in axiom.names if self.signature.ontology.pairs(name)}
-        subjects = [
-            a.parts[1] for a in body.parts if a.kind == "PropertyAtom" and a.parts[0] in facts
-        ]
-        if not self.swrl.reads_record(axiom) or any(isinstance(each, Node) for each in subjects):
-            return False
-        outcomes = [
-            atom.parts[0] for atom in head.parts if atom.kind in ("ClassAtom", "PropertyAtom")
-        ]
-        return not head.parts or any(
-            self.record.binds(each) or each == OWL.Nothing for each in outcomes
-        )
-
-    def _denies(self, axiom: Axiom) -> bool:
-        def at_worst(leaf: fo.Leaf) -> Formula:
-            if not isinstance(leaf, fo.Free):
-                return leaf
-            is_possible = (
-                leaf.atom.filler is not None or self.relevance.key(leaf.atom) in self.relevance.live
-            )
-            return fo.truth(leaf.positive or not is_possible)
-
-        formulas = [each.formula for each in self.relevance.at_record.get(axiom, ())]
-        return any(
-            self.relevance.settled(each) is TRUE and fo.map_leaves(each, at_worst) is not TRUE
-            for each in formulas
-        )
+                self._report(axiom, part.parts[0], part.parts[1], self.swrl.reads_record(axiom))
 
     def _set_rules(
         self, demands: dict[Axiom, Finding]
@@ -244,7 +185,9 @@ def _value_for(cell: Cell, value: Operand) -> ex.Expression:
     if isinstance(value, Cell | ex.Expression):
         return as_number(value)
     is_bucket = isinstance(value, str) and value in cell.buckets
-    found: Any = value if is_bucket else None if is_a(value, "record", "any") else cell.find(value)  # type: ignore[arg-type]
+    found: Any = (
+        value if is_bucket else None if is_a(value, "record", "uncomputed") else cell.find(value)
+    )  # type: ignore[arg-type]
     if found is None:
         shown = cell.ontology.label(value) if isinstance(value, Node) else value
         raise Unsupported(f"`{cell.name}` has no value `{shown}`", "add it to the column's values")

@@ -1,4 +1,4 @@
-"""Classes that YAML rules may name. Each is true exactly when the record is entailed to be in it."""
+"""Classes as concepts: each is true exactly when the record is entailed to be in it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ class Concepts:
         self.diagnostics: list[Diagnostic] = []
         self.names: dict[Node, str] = {}  # of the classes that a record can be entailed to be in
         self.serves: dict[Axiom, dict[str, None]] = defaultdict(dict)
-        self.taken = {each.name for each in (*written.concepts, *written.features)}
+        self.taken = {each.name for each in written.concepts} | {f.name for f in written.features}
         expressions = [part for rule in written.rules for part in rule.expressions]
         expressions += filter(None, (each.expression for each in written.concepts))
         expressions += filter(None, (each.get("formula") for each in written.features))

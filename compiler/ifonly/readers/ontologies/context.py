@@ -65,13 +65,17 @@ class Ignoring:
         self.names: tuple[str, ...] = setting.value if setting else ()
         self.marked = {node for node, value in ontology.pairs(IFONLY.ignore) if is_true(value)}
         self.used: set[str] = set()
+        self._calling: dict[Node, set[str]] = {}
         self.offered: dict[str, None] = {}
 
     def __call__(self, *things: str | Node | None) -> bool:
         found = set()
         for thing in things if self.names else ():
             if isinstance(thing, Node):
-                found |= {name for name in self.names if is_called(self.ontology, thing, name)}
+                if thing not in self._calling:
+                    names = (name for name in self.names if is_called(self.ontology, thing, name))
+                    self._calling[thing] = set(names)
+                found |= self._calling[thing]
             elif thing:
                 found |= {name for name in self.names if name.split() == thing.split()}
                 self.offered[thing] = None

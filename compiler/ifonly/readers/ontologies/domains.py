@@ -158,7 +158,7 @@ class Domains:
             return [each for each in found if isinstance(each, URIRef)]
 
         named = [filler for filler, _ in ranges if filler in self.signature.classes]
-        kinds: list[Any] = reachable(named[:1], children)  # type: ignore[arg-type]
+        kinds: list[Any] = reachable(named[:1], children)
         found = [each for kind in kinds for each in self.ontology.subjects(RDF.type, kind)]
         found = [each for each in found if isinstance(each, URIRef)]
         return sorted(set(found or (k for k in kinds[1:] if not children(k))), key=str)

@@ -16,12 +16,12 @@ _SPLITS = 200  # how hard to look for a counterexample before assuming that ther
 
 
 class Atom(NamedTuple):
-    """An individual is in a class or, with a filler, has `count` such values of a property."""
+    """An individual is in a class or, with a filler, has `least` such values of a property."""
 
     who: Hashable
     name: Any
     filler: Any = None
-    count: int = 1
+    least: int = 1
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,7 +33,7 @@ class Unsupported(Exception):
         self.help = help
 
 
-def local_name(iri: Node) -> str:
+def local_name(iri: Node | str) -> str:
     return unquote(re.split(r"[#/:]", str(iri).rstrip("#/"))[-1])
 
 
@@ -177,6 +177,11 @@ class Ontology:
 
         blanks = reachable([node], lambda each: [o for _, o in parts(each) if isinstance(o, BNode)])
         return [(p, None if isinstance(o, BNode) else o) for each in blanks for p, o in parts(each)]
+
+    def aliases(self, individual: Node) -> list[Node]:
+        """The individual, and those that are stated to be the same."""
+        same = OWL.sameAs
+        return reachable([individual], lambda n: self.objects(n, same) + self.subjects(same, n))
 
     def superclasses(self, named: Node) -> list[Node]:
         """The class and the named classes that it is stated to lie within."""

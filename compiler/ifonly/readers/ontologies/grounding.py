@@ -21,10 +21,12 @@ from ifonly.readers.ontologies.literals import literal_value
 from ifonly.readers.ontologies.operands import Operand, compare, is_individual, number_in_set
 from ifonly.readers.ontologies.record import Record
 from ifonly.readers.ontologies.signature import EVERYTHING, RESTRICTIONS, Signature, filler_of
-from ifonly.readers.ontologies.terms import Axiom, Part, Term, is_a, parts_of
+from ifonly.readers.ontologies.terms import Axiom, Part, Term, parts_of
 from ifonly.readers.ontologies.value_sets import ValueSet
 
 RECORD = Term("record", ())
+# The result of a rule that cannot be compiled. Its condition has the unknown part.
+UNCOMPUTED = Term("uncomputed", ())
 _NOTHING = OWL.Nothing
 
 # A value of a property, and the condition under which the individual has it.
@@ -84,13 +86,8 @@ class Grounder:
                 raise Unsupported(reason, help)
         raise Unsupported("a data range or a property stands where a class is needed")
 
-    def aliases(self, who: Any) -> list[Hashable]:
-        if not isinstance(who, Node):
-            return [who]
-        find = self.ontology
-        return reachable(
-            [who], lambda n: find.objects(n, OWL.sameAs) + find.subjects(OWL.sameAs, n)
-        )
+    def aliases(self, who: Any) -> list[Any]:
+        return self.ontology.aliases(who) if isinstance(who, Node) else [who]
 
     def _cell(self, link: Part, who: Hashable) -> Cell | None:
         return self.record.cells.get(link) if who is RECORD else None  # type: ignore[arg-type]
@@ -163,6 +160,8 @@ class Grounder:
         )
 
     def value_in(self, value: Operand, filler: Part) -> Formula:
+        if value is UNCOMPUTED:
+            return TRUE
         if is_individual(value):
             return FALSE if self.signature.is_datatype(filler) else self.member(filler, value)
         if isinstance(value, Cell):
@@ -210,9 +209,9 @@ class Grounder:
         if self._cell(link, who):
             yield from self.derivations(link, who)
             return
-        if is_a(link, "inverse") and (cell := self._cell(inverse(link), RECORD)):
-            if at := self.cases(cell).get(who) if who is not RECORD else None:
-                yield fo.has(cell, at), RECORD
+        cell = self._cell(inverse(link), RECORD)
+        if cell and who is not RECORD and (at := self.cases(cell).get(who)):
+            yield fo.has(cell, at), RECORD
         for value in self._facts(link, who) if isinstance(who, Node) else ():
             yield TRUE, literal_value(value) if isinstance(value, Literal) else value
         yield from self.computed(link, who)
@@ -227,7 +226,7 @@ class Grounder:
             name = inverse(link)
             return self.ontology.subjects(name, node) if isinstance(name, URIRef) else []
 
-        found = [value for alias in self.aliases(who) for value in step(alias)]  # type: ignore[arg-type]
+        found = [value for alias in self.aliases(who) for value in step(alias)]
         about = self.signature.about
         is_transitive = about("Transitive", link) or about("Transitive", inverse(link))
         return reachable(found, step) if is_transitive else found
@@ -243,7 +242,7 @@ class Grounder:
         return reached
 
     def property_axiom(self, term: Term, who: Hashable) -> Formula:
-        """What an axiom about properties demands of the values that the individual is known to have."""
+        """What an axiom about properties demands of the individual's known values."""
         try:
             return fo.all_of(*self._demands(term, who))
         except Unsupported as fault:

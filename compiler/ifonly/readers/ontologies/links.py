@@ -10,7 +10,7 @@ from rdflib.term import Node
 from ifonly.ir.features import Kind
 from ifonly.readers.literals import category_key
 from ifonly.readers.ontologies.cells import Cell, folded, individual_names
-from ifonly.readers.ontologies.graph import Unsupported, local_name, reachable
+from ifonly.readers.ontologies.graph import Unsupported, reachable
 from ifonly.readers.ontologies.signature import Signature
 from ifonly.readers.ontologies.terms import Axiom, Part, Term, is_a, parts_of
 from ifonly.readers.ontologies.value_sets import ValueSet, listing, union
@@ -109,7 +109,7 @@ class Denotations:
     def _likeliest(self, link: Part, terms: list[Node]) -> Node:
         """Several enumerations may each have their own `Other`."""
         terms = [each for each in terms if each in self.signature.individuals] or terms
-        if len(terms) == 1 or local_name(terms[1]) in individual_names(self.ontology, terms[0])[1:]:
+        if len(terms) == 1 or set(terms) <= set(self.ontology.aliases(terms[0])):
             return terms[0]
         fillers = list(self.signature.fillers.get(link, ()))
         for name in [each for each in fillers if isinstance(each, URIRef)]:

@@ -71,7 +71,7 @@ class Manchester:
             case "facet", (facet, bound):
                 return f"{BOUNDS.get(facet) or local_name(facet)} {text(bound)}"
             case "malformed", (_, _, *mentioned):
-                return f"<malformed: {self._list(mentioned)}>" if mentioned else "<malformed>"
+                return f"malformed({self._list(mentioned)})"
             case "variable", (iri,):
                 return "?" + local_name(iri)
             case "Rule", (body, head):

@@ -1,4 +1,4 @@
-"""From ontology files to a draft: load, bind, draft the features, compile, and account for it all."""
+"""From ontology files to a draft: load, bind, draft features, compile, and give an account."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -157,10 +157,10 @@ class Drafter:
             if not self._place(term, name, built, cells, record):
                 return None
         for term, each in self.features.items():
-            # Linking sees more rules than we did, and must not come to another type because of them.
-            if self.domains.signature.fillers.get(term) and not group_columns(each):
-                if not group_columns(self.table.feature(each.name)):
-                    _suggest(each, "type", built[each.name].kind)
+            # Linking sees more rules than we did, and must not find another type through them.
+            is_group = built[each.name].group is not None
+            if self.domains.signature.fillers.get(term) and not is_group:
+                _suggest(each, "type", built[each.name].kind)
         return record
 
     def _place(
@@ -189,7 +189,7 @@ class Drafter:
         return record.binds(term)
 
     def _hold_fixed(self, feature: FeatureDraft) -> None:
-        """Until columns are known, a property with no domain may well have nothing to do with us."""
+        """Until the columns are known, a property with no domain may not be one at all."""
         if self.table.columns is None and not self.table.feature(feature.name).is_stated:
             feature.keys["change"] = Setting(Change.NEVER, feature.origin, is_guess=True)
             self.diagnostics.append(

@@ -11,7 +11,7 @@ from ifonly.readers.ontologies import formulas as fo
 from ifonly.readers.ontologies.cells import Cell
 from ifonly.readers.ontologies.formulas import FALSE, TRUE, Formula
 from ifonly.readers.ontologies.graph import SQWRL, SWRLB, Unsupported, local_name
-from ifonly.readers.ontologies.grounding import RECORD, Derivation, Grounder
+from ifonly.readers.ontologies.grounding import RECORD, UNCOMPUTED, Derivation, Grounder
 from ifonly.readers.ontologies.links import inverse
 from ifonly.readers.ontologies.literals import literal_value
 from ifonly.readers.ontologies.operands import (
@@ -96,10 +96,10 @@ class Rules:
             for match in self.matches(axiom, who, atom.parts[1]):
                 if match.value(atom.parts[1]) == who:
                     try:
-                        found.append((match.condition, self._head_value(match, atom.parts[2])))
+                        found.append((match.condition, self._known_value(match, atom.parts[2])))
                     except Unsupported as fault:
                         unknown = self._unknown(axiom, who, fault)
-                        found.append((fo.all_of(match.condition, unknown), Term("any", (axiom,))))
+                        found.append((fo.all_of(match.condition, unknown), UNCOMPUTED))
         return found
 
     def statement(self, axiom: Axiom, who: Hashable) -> Formula:
@@ -126,22 +126,22 @@ class Rules:
             if tested is None:
                 raise self._unbound(atom)
             return fo.any_of(*(each.condition for each in tested))
-        subject = self._head_value(match, arguments[0])
+        subject = self._known_value(match, arguments[0])
         if atom.kind == "PropertyAtom":
             if subject is RECORD:
-                cell, value = self.record.cells[name], self._head_value(match, arguments[1])
+                cell, value = self.record.cells[name], self._known_value(match, arguments[1])
                 outcome = fo.all_of(fo.has(cell, cell.present), compare("==", cell, value))
                 self.effects.append(Effect(axiom, match.condition, cell, value, outcome))
             return TRUE
         outcome = self.grounder.value_in(subject, name)
-        if subject is RECORD and name in self.record.members and isinstance(outcome, fo.Has):
-            if len(outcome.values.listed) == 1:
-                value = next(iter(outcome.values.listed))
-                self.effects.append(Effect(axiom, match.condition, outcome.cell, value, outcome))  # type: ignore[arg-type]
-                return TRUE
+        is_column = subject is RECORD and name in self.record.members
+        if is_column and isinstance(outcome, fo.Has) and len(outcome.values.listed) == 1:
+            only: Any = next(iter(outcome.values.listed))
+            self.effects.append(Effect(axiom, match.condition, outcome.cell, only, outcome))
+            return TRUE
         return outcome
 
-    def _head_value(self, match: Match, argument: Part) -> Operand:
+    def _known_value(self, match: Match, argument: Part) -> Operand:
         if (value := match.value(argument)) is None:
             raise self._unbound(argument)
         return value
@@ -249,13 +249,10 @@ class Rules:
             yield match.given(guard).with_value(target, value)
         if is_individual(owner) and not (owner is RECORD and self.record.binds(link)):
             # A restriction such as `Gold SubClassOf limit value 5000` gives a value too.
-            fillers = self.signature.fillers.get(link, ())
-            for filler in dict.fromkeys(
-                f for f in fillers if is_a(f, "oneOf") and len(f.parts) == 1
-            ):  # type: ignore[union-attr]
-                value = match.value(filler.parts[0])  # type: ignore[union-attr]
-                has_it = grounder.at_least(1, link, filler, owner)
-                yield match.given(has_it).with_value(target, value)  # type: ignore[arg-type]
+            fillers: list[Any] = self.signature.fillers.get(link, [])
+            for named in dict.fromkeys(m for f in fillers if is_a(f, "oneOf") for m in f.parts):
+                has_it = grounder.at_least(1, link, one_of(named), owner)
+                yield match.given(has_it).with_value(target, self._known_value(match, named))
 
     def _built_in(self, name: str, arguments: list[Part], match: Match) -> list[Match] | None:
         if name not in (*COMPARISONS, *FUNCTIONS, *TEXT_TESTS, "booleanNot"):

@@ -8,6 +8,7 @@ from rdflib import URIRef
 from rdflib.term import Node
 
 from ifonly.ir.origins import Origin
+from ifonly.readers.ontologies.graph import Triple
 
 DEEPEST_NESTING = 60
 
@@ -42,6 +43,7 @@ class Axiom:
     text: str  # in Manchester style, with labels
     origin: Origin
     notes: tuple[Node, ...]  # the nodes that carry its annotations
+    triples: list[Triple]  # the main triple of each place that states it
     name: str = ""
     number: int = 0  # its place in an order that does not depend on the syntax
 

@@ -40,7 +40,7 @@ class Theory:
         defining = self._define(statements)
         for statement in statements:
             if statement not in defining:
-                found = self._written_out(statement.formula)
+                found = self.written_out(statement.formula)
                 support = found.support | ({statement.axiom} if statement.axiom else set())
                 is_named = any(isinstance(side, Free) for side in statement.sides or ())
                 claim = Claim.INCLUSION if statement.axiom and not is_named else Claim.DEFINITION
@@ -71,7 +71,7 @@ class Theory:
         defining = set()
         for atom in (ready := [atom for atom, count in unmet.items() if not count]):
             meaning, statement = candidates[atom]
-            found = self._written_out(meaning)
+            found = self.written_out(meaning)
             is_small = fo.size(found.formula) <= _LARGEST_DEFINITION
             if is_small and fo.depth(found.formula) <= _DEEPEST_DEFINITION:
                 self.definitions[atom] = replace(found, support=found.support | {statement.axiom})  # type: ignore[arg-type]
@@ -82,7 +82,7 @@ class Theory:
                     ready.append(user)
         return defining
 
-    def _written_out(self, formula: Formula) -> Finding:
+    def written_out(self, formula: Formula) -> Finding:
         support: set[Axiom] = set()
 
         def expand(leaf: fo.Leaf) -> Formula:
@@ -187,7 +187,7 @@ class Theory:
 
     def entailed(self, formula: Formula, budget: Budget) -> Finding:
         """When a record that is consistent with the ontology entails the formula."""
-        found = self._written_out(self.relevance.settled(formula))
+        found = self.written_out(self.relevance.settled(formula))
         if not fo.free_in(found.formula):
             return found
         question = list(
@@ -198,7 +198,7 @@ class Theory:
             for place in self._holding.get(link, ()):
                 budget.steps -= 1
                 for literal in self.clauses[place].literals:
-                    if self._link(literal) != link:
+                    if self._link(literal) != link or self._is_about_values(literal):
                         yield from self._opposites(literal)
 
         start = (

@@ -12,7 +12,7 @@ from rdflib import URIRef
 from ifonly.readers.ontologies.elimination import Budget, Clause
 from ifonly.readers.ontologies.formulas import FALSE, Atom, Unknown
 from ifonly.readers.ontologies.grounding import Grounder
-from ifonly.readers.ontologies.terms import Term, is_a
+from ifonly.readers.ontologies.terms import Part, Term, is_a
 from ifonly.readers.ontologies.value_sets import ValueSet, union
 
 
@@ -39,20 +39,21 @@ def relate(
         one, other = atoms[first], atoms[second]
         is_exact = first in plain and second in plain and one.name == other.name
         shared = set(grounder.hierarchy.above(one.name)) & set(grounder.hierarchy.above(other.name))
-        if not is_exact and not (_fits(one, other, grounder) or _fits(other, one, grounder)):
-            if any(grounder.is_functional(link, one.who) for link in shared):
-                yield _maybe({-first, -second}, one, grounder)
+        is_single = any(grounder.is_functional(link, one.who) for link in shared)
+        is_nested = _fits(one, other, grounder) or _fits(other, one, grounder)
+        if is_single and not (is_exact or is_nested):
+            yield _maybe({-first, -second}, one, grounder)
 
 
 def _by_regions(
-    link: object,
+    link: Part,
     own: Mapping[int, Atom],
     plain: Mapping[int, Atom],
     grounder: Grounder,
     new_number: Callable[[], int],
 ) -> Iterator[Clause]:
     """Cuts the values into regions that no restriction tells apart, with an atom for each."""
-    above = grounder.hierarchy.above(link)  # type: ignore[arg-type]
+    above = grounder.hierarchy.above(link)
     related = {n: atom for n, atom in plain.items() if atom.name in above}
     regions = [union(atom.filler for atom in own.values())]
     for atom in related.values():
@@ -65,7 +66,7 @@ def _by_regions(
             yield Clause(frozenset({-number, *inside}), FALSE)
         is_single = number in own and grounder.is_functional(atom.name, atom.who)
         for each in numbered:
-            if each in inside and atom.count == 1:
+            if each in inside and atom.least == 1:
                 yield Clause(frozenset({-each, number}), FALSE)
             elif each not in inside and is_single:
                 yield Clause(frozenset({-each, -number}), FALSE)
@@ -77,12 +78,12 @@ def _implication(
     one, other = atoms[first], atoms[second]
     if other.name not in grounder.hierarchy.above(one.name):
         return
-    if other.count <= one.count and _fits(one, other, grounder):
+    if other.least <= one.least and _fits(one, other, grounder):
         yield Clause(frozenset({-first, second}), FALSE)
         return
     are_plain = isinstance(one.filler, ValueSet) and isinstance(other.filler, ValueSet)
-    is_too_many = other.count > sum(atoms[number].count for number in needed)
-    if not ((are_plain and other.count == 1) or is_too_many or _is_closure(one, other, grounder)):
+    is_too_many = other.least > sum(atoms[number].least for number in needed)
+    if not ((are_plain and other.least == 1) or is_too_many or _is_closure(one, other, grounder)):
         yield _maybe({-first, second}, one, grounder)
 
 

@@ -44,7 +44,7 @@ def read_functional(text: str) -> Term:
             kind, parts, start = unclosed.pop()
             unclosed[-1][1].append(Term(kind, tuple(parts), start))
         elif token["text"] is not None:
-            datatype = token["datatype"] and _iri(token["datatype"], prefixes, line)
+            datatype = _iri(token["datatype"], prefixes, line) if token["datatype"] else None
             lexical = re.sub(r'\\(["\\])', r"\1", token["text"])
             parts.append(make_literal(lexical, datatype, token["language"], line))
         elif re.fullmatch(r"[0-9]{1,9}", name := token["name"]):

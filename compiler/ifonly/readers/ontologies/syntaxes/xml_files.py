@@ -145,7 +145,7 @@ class _OwlXml:
                 return make_literal(element.text, iri, language, line)
             case "Import":
                 return Term(name, (self.resolve(element.text.strip(), line),), line)
-        parts = []
+        parts: list[Any] = []
         if name in ("Variable", "BuiltInAtom"):
             parts.append(self.entity(element))
         if name.endswith("Cardinality"):
