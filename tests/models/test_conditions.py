@@ -144,6 +144,7 @@ def test_a_table_may_hold_groups_ids_and_unlisted_columns():
         ("size,y\n1,a\n2,a\n1,b", "rows 0 and 2"),
         ("size,y\n1,a\n2,", "row 1 of the table has no label"),
         ("size,colour\n1,red", "which column"),
+        ("size,y,notes\n1,a,checked", "none of `y`, `notes`"),
         ("colour,y\nblue,a", "`blue`"),
     ],
 )

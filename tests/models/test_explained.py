@@ -78,3 +78,17 @@ def test_the_proved_answer_is_the_best_on_the_grid(estimator, classes):
         if result["status"] == "optimal":
             found = result["counterfactuals"][0]
             assert (found["size"], found["distance"]) == pytest.approx(best, abs=1e-3)
+
+
+def test_real_cars_reach_each_of_four_classes(shared):
+    cars = pd.read_csv(shared / "data" / "car.csv", dtype=str)
+    records, grades = cars.iloc[:, :-1], cars.iloc[:, -1]
+    model = LGBMClassifier(**LGBM | {"n_estimators": 25, "learning_rate": 0.3})
+    predicted = model.fit(records.astype("category"), grades).predict(records.astype("category"))
+    policy = policy_from("others: any", records)
+    # The data set lists every possible car, so it is also the whole grid.
+    changes = (records != records.iloc[0]).sum(axis=1)
+    for grade in sorted(set(grades) - {predicted[0]}):
+        result = ifonly.Explainer(model, policy, grade).explain(records.iloc[0]).to_dict()
+        assert result["status"] == "optimal"
+        assert result["counterfactuals"][0]["size"] == changes[predicted == grade].min()

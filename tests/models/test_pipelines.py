@@ -15,6 +15,7 @@ from sklearn.pipeline import FeatureUnion, make_pipeline
 from ifonly.ir.diagnostics import ModelError
 from ifonly.models.forms import OpaqueGoal
 from ifonly.models.importing import import_model
+from ifonly.models.preprocessing.called import dense
 from ifonly.models.preprocessing.elementwise import is_elementwise
 from ifonly.models.targets import check_target
 from tests.models.checking import (
@@ -129,9 +130,41 @@ def test_inputs_are_bit_for_bit_what_the_pipeline_computes(steps, holes):
 
     inputs = inputs_of(goal_of(pipeline).form, frame)
 
-    np.testing.assert_array_equal(
-        inputs, expected.toarray() if hasattr(expected, "toarray") else expected
-    )
+    np.testing.assert_array_equal(inputs, dense(expected))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int16"])
+@pytest.mark.parametrize(
+    "step",
+    [
+        *ON_NUMBERS[:9],
+        SimpleImputer(missing_values=0),
+        SimpleImputer(missing_values=0, strategy="most_frequent"),
+        pre.OneHotEncoder(handle_unknown="ignore", max_categories=9),
+    ],
+)
+def test_the_type_of_the_training_data_is_followed(step, dtype):
+    frame, merit = applicants(100)
+    pipeline = make_pipeline(columns((step, NUMBERS)), LogisticRegression(max_iter=2))
+    pipeline.fit(frame[NUMBERS].astype(dtype), outcome(merit, 2))
+    expected = dense(pipeline[0].transform(frame))
+    np.testing.assert_array_equal(inputs_of(goal_of(pipeline).form, frame), expected)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [[1, 2, 3], [0.5, 2.0, np.nan], [True, False], ["a", None], ["a", np.nan], ["1", "2"]],
+    ids=str,
+)
+def test_categories_of_any_type_are_encoded_as_in_training(cells):
+    column = np.resize(np.array(cells, dtype=object), 12)
+    frame = pd.DataFrame({"code": pd.Series(column, dtype=object), "home": "own"})
+    frame = frame if None in cells else frame.infer_objects()
+    pipeline = make_pipeline(pre.OneHotEncoder(), LogisticRegression())
+    pipeline.fit(frame, frame.code == cells[0])
+    # Records spell every missing cell as NaN.
+    records = frame.assign(code=[np.nan if cell is None else cell for cell in column])
+    assert_compiled_faithfully(pipeline, records, library_labels=lambda _: pipeline.predict(frame))
 
 
 @pytest.mark.parametrize("container", ["default", "pandas"])

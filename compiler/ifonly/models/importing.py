@@ -25,7 +25,14 @@ def import_model(source: Any, policy: "Policy") -> Model:
         return source
     if isinstance(source, str | PathLike):
         source = load_model(source)
-    return replace(_import(source, policy), recipe=(import_model, (source, policy)))
+    return _portable(source, policy)
+
+
+def _portable(source: Any, policy: "Policy", known_as: str | None = None) -> Model:
+    """A copy keeps the first fingerprint, although a function's state may have moved on since."""
+    model = _import(source, policy)
+    known_as = known_as or model.fingerprint
+    return replace(model, fingerprint=known_as, recipe=(_portable, (source, policy, known_as)))
 
 
 def _import(source: Any, policy: "Policy") -> Model:

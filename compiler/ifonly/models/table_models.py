@@ -21,6 +21,7 @@ from ifonly.models.families.reading import counted
 from ifonly.models.fingerprints import fingerprint
 from ifonly.models.forms import ConditionGoal, Goal, Model, Prediction
 from ifonly.models.targets import Target
+from ifonly.readers.mistakes import listing
 
 if TYPE_CHECKING:
     from ifonly.policy import Policy
@@ -80,8 +81,11 @@ def _split(table: pd.DataFrame, policy: "Policy", origin: Origin) -> tuple[pd.Da
     table = table.set_axis(headers, axis=1).drop(columns=[policy.id_column], errors="ignore")
     if table.shape[1] < 2 or table.empty or len(set(headers)) < len(headers):
         problem = "the table needs rows, and one column for each input and for the label"
-    elif not others or (len(others) > 1 and others[-1] != table.columns[-1]):
+    elif not others or (
+        len(others) > 1 and (policy.others is None or others[-1] != table.columns[-1])
+    ):
         problem = "it is not clear which column of the table holds the label"
+        problem += f": the policy lists none of {listing(others)}" * bool(others)
     elif table[others[-1]].isna().any():
         row = int(table[others[-1]].isna().argmax())
         problem = f"row {row} of the table has no label under `{others[-1]}`"
