@@ -17,6 +17,7 @@ import typer
 
 from ifonly.cli.audit import audit
 from ifonly.cli.compile import compile_program
+from ifonly.cli.convert import convert
 from ifonly.cli.explain import explain
 from ifonly.cli.init import init
 from ifonly.cli.messages import OUR_FAULT, UNUSABLE_INPUT, report, tell
@@ -31,6 +32,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "init": init,
     "test": test,
     "compile": compile_program,
+    "convert": convert,
 }
 
 app = typer.Typer(
