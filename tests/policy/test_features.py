@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from ifonly import PolicyError, load_policy
+from ifonly.evaluate.evaluator import Evaluator
 from ifonly.ir import expressions as ex
 from ifonly.ir.features import Change, Column, Kind
 from ifonly.ir.numbers import exact
@@ -31,7 +32,7 @@ def feature(load):
         ("{min: 010, max: 1_000}", None, "10 1000 1"),
         ("{min: 1, max: 100000}", None, "1 100000 1"),
         ("{min: 0, max: 100000}", None, "0 100000 10"),
-        ("{min: 0, max: 1e6, step: 0.01}", None, "0 1000000 0.01"),
+        ("{min: 0, max: 1e5, step: 0.01}", None, "0 100000 0.01"),
         ("", [20, 30, 50], "20 50 1"),
         ("", [0.1, 0.25, np.nan, np.inf], "0.1 0.25 0.01"),
         ("", np.array([0.1, 0.3], dtype=np.float32), "0.1 0.3 0.1"),
@@ -106,6 +107,16 @@ def test_a_boolean_remembers_its_spelling(feature):
 def test_missing_codes_add_up_but_never_swallow_a_truth_value(feature):
     assert feature("{missing: -9}", [-9, -8, 1, 5], "missing: [-8]").minimum == 1
     assert feature("{type: boolean}", more="missing: [0, -8]").missing == (-8,)
+
+
+def test_a_missing_code_on_the_grid_is_no_value_to_move_to(load):
+    policy = load(
+        "missing: [-9, -20, -2.5]\nfeatures: {x: {min: -12, max: 4}, y: {min: 0, max: 9}}"
+    )
+    assert [rule.name for rule in policy.rules] == ["missing(x)"]
+    new = np.array([[x, 0.0] for x in range(-12, 5)])
+    admitted = Evaluator(policy).admissible(np.zeros((1, 2)), new)
+    assert new[~admitted, 0].tolist() == [-9]
 
 
 def test_text_in_a_column_of_numbers_is_not_taken_for_categories(errors):

@@ -12,7 +12,7 @@ import yaml
 
 from ifonly import DataError, PolicyError, load_policy
 from ifonly.ir.diagnostics import OptionError
-from ifonly.ir.features import Change
+from ifonly.ir.features import Change, Column
 from ifonly.readers.draft import Draft, FeatureDraft, Setting
 from ifonly.readers.linking import link
 from ifonly.readers.yaml_files.definition import schema_text
@@ -208,3 +208,25 @@ def test_the_schema_takes_the_examples_and_refuses_mistakes(examples):
         validator.validate(yaml.safe_load(text))
     for text in ("feature: {}", "features: {a: {step: 0}}", "rules: {r: {nevr: a}}", "others: no"):
         assert not validator.is_valid(yaml.safe_load(text))
+
+
+ONTOLOGY = """
+    @prefix : <urn:example#> .
+    @prefix owl: <http://www.w3.org/2002/07/owl#> .
+    @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+    :Manager a owl:Class ; rdfs:subClassOf :Employed .
+    :Employed a owl:Class .
+    :Person a owl:Class .
+"""
+
+
+def test_an_included_ontology_is_bound_again_to_a_models_inputs(write, load):
+    write(ONTOLOGY, "jobs.ttl")
+    policy = pickle.loads(
+        pickle.dumps(load("include: jobs.ttl\nsubject: Person", columns=["manager"]))
+    )
+    completed = policy.for_model([Column("manager"), Column("employed")])
+    assert set(completed.columns) == {"manager", "employed"}
+    assert completed.broken_rules({"manager": 0, "employed": 0}, {"manager": 1})
+    assert not completed.broken_rules({"manager": 0, "employed": 1}, {"manager": 1})
+    assert [path.name for path in completed.files] == ["policy.yaml", "jobs.ttl"]

@@ -15,7 +15,8 @@ from ifonly.readers.checking.rules import check_formulas, check_rule
 from ifonly.readers.checking.scope import Scope
 from ifonly.readers.draft import Draft, FeatureDraft
 from ifonly.readers.features.building import FeatureBuilder
-from ifonly.readers.features.groups import bucket_rule, group_columns, names_taken
+from ifonly.readers.features.groups import group_columns, names_taken
+from ifonly.readers.features.implied_rules import implied_rules
 from ifonly.readers.features.uses import Uses
 from ifonly.readers.merging import merge
 from ifonly.readers.mistakes import FAULTY, listing, raise_errors
@@ -73,10 +74,10 @@ def link(
     }
     features = check_formulas(checker)
     rules = [check_rule(checker, rule, data) for rule in draft.rules]
+    named = {rule.name for rule in rules}  # a converted policy may have these written out
     for each in draft.features:
-        rule = bucket_rule(features[each.name], each) if each.name in features else None
-        if rule and all(other.name != rule.name for other in rules):
-            rules.append(rule)
+        implied = implied_rules(features[each.name], each) if each.name in features else ()
+        rules += (rule for rule in implied if rule.name not in named)
     warnings = raise_errors([*found, *checker.diagnostics])
     assert len(features) == len(draft.features)
     assert not any(part is FAULTY for rule in rules for part in rule.expressions)

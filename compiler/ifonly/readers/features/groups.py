@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from fractions import Fraction
 from itertools import pairwise
 
 from ifonly.ir import expressions as ex
@@ -10,7 +9,6 @@ from ifonly.ir.expressions import Category
 from ifonly.ir.features import Feature, Group, Indicator, Kind
 from ifonly.ir.numbers import Interval, plain
 from ifonly.ir.origins import Origin
-from ifonly.ir.rules import Require
 from ifonly.readers.draft import FeatureDraft
 from ifonly.readers.literals import find_category, is_empty, read_interval
 from ifonly.readers.mistakes import listing, mistake
@@ -63,16 +61,16 @@ def _with_one_hot(feature: Feature, draft: FeatureDraft) -> Feature:
 
 def _with_buckets(feature: Feature, draft: FeatureDraft) -> Feature:
     buckets: dict[str, Interval] = draft.get("one_hot")
-    spans = _ascending(list(buckets.values()), draft.place("one_hot"))
+    spans = ascending(list(buckets.values()), draft.place("one_hot"))
     names = {span: str(span) for span in spans}
     if (baseline := draft.get("baseline")) is not None:
         origin = draft.place("baseline")
         if written := read_interval(str(baseline), origin):
             names[written] = str(written)
-            spans = _ascending([*spans, written], origin)
+            spans = ascending([*spans, written], origin)
         elif not feature.is_number:
             names[_only_gap(spans, origin)] = str(baseline)
-            spans = _ascending(list(names), origin)
+            spans = ascending(list(names), origin)
     if feature.is_number:
         return replace(feature, group=Group(tuple(Indicator(*each) for each in buckets.items())))
     indicators = tuple(Indicator(column, (names[span],)) for column, span in buckets.items())
@@ -80,7 +78,7 @@ def _with_buckets(feature: Feature, draft: FeatureDraft) -> Feature:
     return replace(feature, values=values, group=Group(indicators, spans=tuple(spans)))
 
 
-def _ascending(spans: list[Interval], origin: Origin) -> list[Interval]:
+def ascending(spans: list[Interval], origin: Origin) -> list[Interval]:
     spans = sorted(spans, key=lambda s: (s.low is not None, s.low or 0, not s.includes_low))
     for lower, upper in pairwise(spans):
         if not is_empty(Interval(upper.low, lower.high, upper.includes_low, lower.includes_high)):
@@ -89,7 +87,7 @@ def _ascending(spans: list[Interval], origin: Origin) -> list[Interval]:
     return spans
 
 
-def _gaps(spans: list[Interval]) -> list[Interval]:
+def gaps_between(spans: list[Interval]) -> list[Interval]:
     """What the ascending spans leave uncovered."""
     first, last = spans[0], spans[-1]
     gaps = [
@@ -103,7 +101,7 @@ def _gaps(spans: list[Interval]) -> list[Interval]:
 
 
 def _only_gap(spans: list[Interval], origin: Origin) -> Interval:
-    gaps = _gaps(spans)
+    gaps = gaps_between(spans)
     if len(gaps) != 1:
         message = "it is not clear which numbers the baseline stands for"
         help = f'give its interval, such as "{gaps[0]}"' if gaps else "remove it: none are left"
@@ -147,32 +145,6 @@ def within(number: ex.Expression, span: Interval) -> ex.Expression:
         tests.append(ex.Compare("<=" if span.includes_high else "<", number, ex.Number(span.high)))
     tests = tests or [ex.Compare("==", number, number)]
     return tests[0] if len(tests) == 1 else ex.And(tuple(tests))
-
-
-def bucket_rule(feature: Feature, draft: FeatureDraft) -> Require | None:
-    """Keeps a number out of the gaps between its buckets, where no column would be set."""
-    if not (feature.is_number and "one_hot" in draft.keys):
-        return None
-    spans = list(draft.get("one_hot").values())
-    if (baseline := draft.get("baseline")) is not None:
-        if not (written := read_interval(str(baseline), draft.origin)):
-            return None
-        spans.append(written)
-    spans = _ascending(spans, draft.origin)
-    if not any(_can_enter(feature, gap) for gap in _gaps(spans)):
-        return None
-    name, value = f"one_hot({feature.name})", ex.Name(feature.name)
-    condition = ex.Or((ex.Not(ex.Changed(value)), *(within(value, span) for span in spans)))
-    origin = replace(draft.place("one_hot"), rule=name)
-    return Require(name, condition, because="a new value must lie in a bucket", origin=origin)
-
-
-def _can_enter(feature: Feature, gap: Interval) -> bool:
-    if not feature.has_domain:
-        return True
-    multiples = feature.multiples
-    near = multiples[0] if gap.low is None else max(gap.low // feature.stride, multiples[0])
-    return any(Fraction(n * feature.stride) in gap for n in (near, near + 1) if n in multiples)
 
 
 def group_kind(draft: FeatureDraft, has_own_column: bool) -> Kind:

@@ -14,7 +14,7 @@ from ifonly.ir.rules import Assignment, Avoid, Observed, Require, Rule, Set
 from ifonly.readers.draft import ConceptDraft, Draft, FeatureDraft, Setting
 from ifonly.readers.literals import read_interval
 from ifonly.readers.mistakes import FAULTY, collecting, listing, mistake
-from ifonly.readers.yaml_files.composing import compose, compose_file
+from ifonly.readers.yaml_files.composing import compose_file
 from ifonly.readers.yaml_files.definition import POLICY
 from ifonly.readers.yaml_files.nodes import Items, Node, Scalar
 from ifonly.readers.yaml_files.shapes import Context, Entry, Record
@@ -34,15 +34,6 @@ def read_yaml(path: Path) -> Draft:
             help = "list what may change under `features`"
             raise mistake("empty-policy", "the policy is empty", help, Origin(str(path)))
         _fill(draft, POLICY.read(root, Context(draft.diagnostics)), path.parent)
-    return draft
-
-
-def read_yaml_text(text: str, file: str, folder: Path) -> Draft:
-    """The draft of a policy that is held in memory. Its paths start from `folder`."""
-    draft = Draft(is_partial=True)
-    with collecting(draft.diagnostics):
-        root = compose(text, file, draft.diagnostics)
-        _fill(draft, POLICY.read(root, Context(draft.diagnostics)), folder)
     return draft
 
 
@@ -161,7 +152,7 @@ def _rule(name: str, keys: Record, origin: Origin, found: list[Diagnostic]) -> R
     problem = _ill_formed(keys, origin)
     if problem and not keys.has_strays:
         found.append(problem)
-    conditions = {
+    conditions: dict[str, ex.Expression] = {
         key: keys.get(key) or FAULTY
         for key in ("if", "always", "never", "then", "avoid")
         if key in keys.entries
