@@ -62,7 +62,7 @@ def test_the_optimum_of_the_printed_program_is_the_answer(seed, family):
 
     models = run_alone(explainer.program(problem.row, minimize=minimize), "--heuristic=Domain")
 
-    assert bool(models) == (result.status != "impossible"), str(problem)
+    assert bool(models) == bool(problem.answers.counterfactuals), str(problem)
     if result.best:
         shown = {name: [] for name in ("action", "consequence", "becomes", "digit")}
         for symbol in models[-1]:
