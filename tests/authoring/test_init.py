@@ -88,6 +88,13 @@ def test_what_was_planted_is_found(synthetic, tmp_path):
     assert_fits(draft, synthetic, tmp_path)
 
 
+def test_a_damaged_cell_is_named_and_leaves_its_column_a_number():
+    frame = pd.DataFrame({"pay": [*map(str, range(0, 60, 2)), "#DIV/0!", "inf"]})
+    (feature,) = ifonly.init_policy(frame).features
+    assert feature.keys == {"min": 0, "max": 58, "step": 1}
+    assert "`#DIV/0!`, `inf`" in feature.notes[0]
+
+
 def test_unrelated_columns_suggest_nothing():
     draw = np.random.default_rng(1)
     sizes = [2] * 15 + [5] * 5 + [1000] * 10

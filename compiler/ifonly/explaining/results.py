@@ -43,7 +43,7 @@ class Counterfactual:
         return len(self.actions)
 
     def to_dict(self) -> dict[str, Any]:
-        ranges = self.ranges and {name: list(ends) for name, ends in self.ranges.items()}
+        ranges: Any = self.ranges and {name: list(ends) for name, ends in self.ranges.items()}
         return {
             "actions": {name: move.to_dict() for name, move in self.actions.items()},
             "consequences": {name: move.to_dict() for name, move in self.consequences.items()},
@@ -122,7 +122,7 @@ class Result:
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         """The inverse of `to_dict`, except that an empty cell comes back as None."""
         waived = saved.get("if_waived")
-        nested = {
+        nested: dict[str, Any] = {
             "counterfactuals": list(map(Counterfactual.from_dict, saved["counterfactuals"])),
             "if_waived": waived and Counterfactual.from_dict(waived),
         }

@@ -8,7 +8,7 @@ from ifonly.explaining.results import Result
 from ifonly.ir.rules import CheckedPolicy
 from ifonly.reports.audits.findings import Findings
 from ifonly.reports.row_table import RowTable
-from ifonly.reports.story import BADGES
+from ifonly.reports.story import BADGES, Story
 from ifonly.reports.templating import environment
 from ifonly.reports.wording import Wording
 
@@ -19,7 +19,8 @@ def write_explanations(
     results: Iterable[Result], policy: CheckedPolicy, file: IO[str], route: str | None = None
 ) -> None:
     """Writes a page of results to a file that is open for UTF-8 text."""
-    table, stories = RowTable(policy), []
+    table = RowTable(policy)
+    stories: list[Story] = []
     provenance: dict[str, Any] = {}
     for result in results:
         provenance = provenance or result.provenance

@@ -100,7 +100,7 @@ def tell(result: Result, wording: Wording) -> Story:
         obstacle=_obstacle(result, options),
         blocked_by=[wording.rule(name) for name in result.blocked_by or ()],
         is_blocked_by_model=result.blocked_by == [],
-        if_waived=result.if_waived and _option(result.if_waived, wording, threshold),
+        if_waived=_option(result.if_waived, wording, threshold) if result.if_waived else None,
         responsibility=_ranked(result.responsibility, wording),
         resp=_ranked(result.resp, wording),
         reasons=None if result.reasons is None else reasons,
@@ -139,7 +139,7 @@ def _option(found: Counterfactual, wording: Wording, threshold: float) -> Option
 
 def scope_of(options: dict[str, Any]) -> str:
     """The options that narrow what a proof is about."""
-    narrowings = [
+    narrowings: list[Any] = [
         options.get("max_size") is not None
         and f" with at most {counted(options['max_size'], 'change')}",
         options.get("within") and " among the sample's records",

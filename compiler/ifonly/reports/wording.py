@@ -118,7 +118,7 @@ def _digits(feature: Feature, number: float) -> str:
     if feature.formula is not None and feature.step is None:
         number = round(number, 2) if abs(number) >= 100 else float(f"{number:.4g}")
     # A feature whose values stay under 10,000 may be a year, which takes no separator.
-    is_large = max(abs(number), abs(feature.maximum or 0)) >= 10_000
+    is_large = max(abs(number), abs(float(feature.maximum or 0))) >= 10_000
     return format(Decimal(repr(plain(number))), ",f" if is_large else "f")
 
 

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from ifonly.evaluate.columns import LARGEST_NUMBER
 from ifonly.evaluate.spelling import folded, number_in, plain_cell, truth_in
 from ifonly.ir.features import Kind
 from ifonly.ir.numbers import exact, plain
-from ifonly.readers.literals import finest_place
+from ifonly.readers.limits import DEFAULT_GRID
 
-_MOST_GRID_VALUES = 100_000
+_MOST_PLACES = 22  # beyond this, a power of ten is no exact float
+_FEW_VALUES = 20
+_NUMBERS_PER_STRAY = 10
 _NEVER_A_CATEGORY = frozenset({"?", "??", "-", "--", ".", "n/a", "#n/a", "nan", "null", "<na>"})
 _MAYBE_A_CATEGORY = frozenset({"na", "none", "unknown", "missing"})
 _NEGATIVE_CODES = frozenset({-7, -8, -9, -77, -88, -97, -98, -99, -999, -9999, -99999, -999999})
@@ -30,20 +33,28 @@ class Profile:
     values: list[Any] = field(default_factory=list)
     missing: list[Any] = field(default_factory=list)
     doubtful: list[Any] = field(default_factory=list)  # may be codes, but were kept as values
+    strays: list[str] = field(default_factory=list)  # texts in a column of numbers
 
-    @property
+    @cached_property
+    def ranked(self) -> np.ndarray:
+        return np.sort(self.codes[~np.isnan(self.codes)])
+
+    @cached_property
     def distinct(self) -> np.ndarray:
-        return np.unique(self.codes[~np.isnan(self.codes)])
+        return self.ranked[np.diff(self.ranked, prepend=-np.inf) != 0]
 
+    @cached_property
     def finest_place(self) -> Fraction:
+        """The largest of 1, 0.1, 0.01 and so on that divides every number."""
         numbers = self.distinct
-        return finest_place(map(exact, numbers[numbers != np.floor(numbers)].tolist()))
+        fitting = (each for each in range(_MOST_PLACES) if (numbers.round(each) == numbers).all())
+        return Fraction(1, 10 ** next(fitting, _MOST_PLACES))
 
     def grid(self) -> dict[str, Fraction]:
         """The `min`, `max` and `step` that cover the numbers."""
-        numbers, step = self.distinct, self.finest_place()
+        numbers, step = self.distinct, self.finest_place
         low, high = exact(numbers[0]), exact(numbers[-1])
-        while (high - low) / step >= _MOST_GRID_VALUES:
+        while (high - low) / step >= DEFAULT_GRID:
             step *= 10
         bounds = {"min": math.floor(low / step) * step, "max": math.ceil(high / step) * step}
         return bounds | {"step": step}
@@ -51,6 +62,10 @@ class Profile:
 
 def profile(name: str, column: pd.Series) -> Profile:
     places, distinct = column.factorize()
+    # Columns of many numbers are the common case, and the only ones that are slow cell by cell.
+    is_numeric = column.dtype in (np.int64, np.float64)
+    if is_numeric and len(distinct) > _FEW_VALUES and column.abs().max() <= LARGEST_NUMBER:
+        return _measures(name, column.to_numpy(dtype=float), [])
     cells = [plain_cell(each) for each in np.asarray(distinct)]
     cells = [each.strip() if isinstance(each, str) else each for each in cells]
 
@@ -59,6 +74,7 @@ def profile(name: str, column: pd.Series) -> Profile:
         return np.array([*codes, None], dtype=float)[places]
 
     numbers = [None if isinstance(cell, bool) else number_in(cell) for cell in cells]
+    numbers = [each if each is not None and math.isfinite(each) else None for each in numbers]
     texts = {cell for cell, number in zip(cells, numbers, strict=True) if number is None} - {None}
     marks = {cell for cell in texts if folded(str(cell)) in _NEVER_A_CATEGORY}
     maybe = {cell for cell in texts if folded(str(cell)) in _MAYBE_A_CATEGORY}
@@ -74,10 +90,11 @@ def profile(name: str, column: pd.Series) -> Profile:
     is_worded = any(isinstance(cell, str) for cell in texts - marks)
     if truths.count(None) == sum(is_blank) and (has_both or not is_worded):
         return Profile(name, Kind.BOOLEAN, spread(truths), missing=missing)
-    if known and texts <= marks | maybe and _are_measures(cells, known):
-        kept = spread([None if number in codes else number for number in numbers])
-        doubtful = _doubtful_numbers([each for each in known if each not in codes])
-        return Profile(name, Kind.NUMBER, kept, [], [*missing, *sorted(maybe)], doubtful)
+    # A few stray texts among many numbers are damaged cells, and make no category of the column.
+    strays = sorted(map(str, texts - marks - maybe))
+    if len(known) > _NUMBERS_PER_STRAY * len(strays) and _are_measures(cells, known):
+        found = _measures(name, spread(numbers), [*sorted(marks), *sorted(maybe)])
+        return replace(found, strays=strays)
 
     # Spellings that differ in case or spacing are one value, spelt in the commonest way.
     keys = [None if cell is None or cell in marks else folded(str(cell)) for cell in cells]
@@ -90,6 +107,14 @@ def profile(name: str, column: pd.Series) -> Profile:
     ranks = spread([None if key is None else order[key] for key in keys])
     values = [spellings[key] for key in order]
     return Profile(name, Kind.CATEGORY, ranks, values, sorted(marks), sorted(maybe))
+
+
+def _measures(name: str, numbers: np.ndarray, marks: list[str]) -> Profile:
+    known = np.unique(numbers[~np.isnan(numbers)]).tolist()
+    codes = _number_codes(known)
+    kept = np.where(np.isin(numbers, codes), np.nan, numbers)
+    doubtful = _doubtful_numbers([each for each in known if each not in codes])
+    return Profile(name, Kind.NUMBER, kept, [], [*marks, *map(plain, codes)], doubtful)
 
 
 def _are_measures(cells: list[Any], numbers: list[float]) -> bool:

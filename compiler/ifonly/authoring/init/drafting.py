@@ -127,7 +127,7 @@ def _why_left_out(column: Profile, leave_out: Collection[str]) -> str | None:
     if _is_id(column) or (is_varied and names.looks_like_id(column.name)):
         return "it looks like an identifier"
     if column.kind is Kind.CATEGORY and (is_varied or distinct > MOST_CATEGORIES):
-        return f"its {distinct:,} different texts look like names, dates or notes"
+        return f"its {distinct:,} different texts are neither categories nor plain numbers"
     return None
 
 
@@ -172,6 +172,8 @@ def _feature(column: Profile) -> DraftFeature:
         notes.append(f"{listing(column.missing)} taken to mean no value")
     if column.doubtful:
         notes.append(f"list {listing(column.doubtful)} under `missing` if that means no value")
+    if column.strays:
+        notes.append(f"rows with {listing(column.strays, 3)} cannot be read until you correct them")
     return DraftFeature(column.name, keys, notes)
 
 

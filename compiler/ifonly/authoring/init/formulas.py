@@ -57,7 +57,7 @@ def find_formulas(numbers: Sequence[Profile]) -> list[Formula]:
 def _fitting(
     numbers: Sequence[Profile], table: np.ndarray, target: int, inputs: list[int]
 ) -> Iterator[Formula]:
-    place = numbers[target].finest_place()
+    place = numbers[target].finest_place
     step = place if place >= _FINEST_ROUNDING else None
     wanted = table[target]
     margin = float(step or 0) / 2 + np.abs(wanted) * 1e-9

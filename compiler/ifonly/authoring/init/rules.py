@@ -1,5 +1,6 @@
 """Rules that the data never breaks, although chance alone would have broken them often."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, permutations
@@ -48,9 +49,8 @@ def one_to_one(profiles: Sequence[Profile]) -> Iterator[Suggestion]:
 
 
 def orderings(numbers: Sequence[Profile]) -> Iterator[Suggestion]:
-    ranked = {each.name: np.sort(each.codes[~np.isnan(each.codes)]) for each in numbers}
     for low, high in permutations(numbers, 2):
-        lows, highs = ranked[low.name], ranked[high.name]
+        lows, highs = low.ranked, high.ranked
         if lows[-1] <= highs[0] or (low.codes[:_FIRST_ROWS] > high.codes[:_FIRST_ROWS]).any():
             continue
         if (low.codes > high.codes).any() or not (low.codes < high.codes).any():
@@ -150,16 +150,24 @@ def _bounds(cause: Profile, numbers: Sequence[Profile]) -> Iterator[Suggestion]:
     for place in range(len(_values(cause))):
         rows = np.flatnonzero(cause.codes == place)
         for number in numbers if len(rows) >= 2 * EVIDENCE else ():
-            seen = number.codes[rows]
-            seen = seen[~np.isnan(seen)]
-            for sign, bound, is_beyond in (
-                (">=", seen.min(initial=np.inf), np.less),
-                ("<=", seen.max(initial=-np.inf), np.greater),
-            ):
-                chance = is_beyond(number.codes, bound).mean()
-                if chance >= _LEAST_SHARE_EXCLUDED and chance * len(seen) >= EVIDENCE:
-                    step = number.finest_place()
-                    steps = exact(bound) / step
-                    bound = step * (steps // 1 if sign == ">=" else -(-steps // 1))
-                    then = f"{name_text(number.name)} {sign} {value_text(bound)}"
-                    yield _implication(cause, place, number, then, len(seen), chance * len(seen))
+            # More rows can only widen the range, so the first few settle nearly every pair.
+            if next(_narrow_ends(number, rows[:_FIRST_ROWS]), None) is None:
+                continue
+            for sign, bound, count, chance in _narrow_ends(number, rows):
+                if chance * count >= EVIDENCE:
+                    outward = math.floor if sign == ">=" else math.ceil
+                    limit = outward(exact(bound) / number.finest_place) * number.finest_place
+                    then = f"{name_text(number.name)} {sign} {value_text(limit)}"
+                    yield _implication(cause, place, number, then, count, chance * count)
+
+
+def _narrow_ends(number: Profile, rows: np.ndarray) -> Iterator[tuple[str, float, int, float]]:
+    """Each end of these rows' range that a good share of all rows lies beyond, with that share."""
+    seen = number.codes[rows]
+    if len(seen := seen[~np.isnan(seen)]):
+        low, high, ranked = seen.min(), seen.max(), number.ranked
+        below = ranked.searchsorted(low) / len(ranked)
+        above = 1 - ranked.searchsorted(high, "right") / len(ranked)
+        for sign, bound, share in ((">=", low, below), ("<=", high, above)):
+            if share >= _LEAST_SHARE_EXCLUDED:
+                yield sign, bound, len(seen), share

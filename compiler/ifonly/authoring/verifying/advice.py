@@ -37,7 +37,7 @@ class Advice:
     promised: Hashable = None  # the label that the advice was to bring
     target: Any = None
     threshold: float | None = None
-    lost_codes: bool = False  # an empty cell of `original` may have been a code such as -9
+    lost_codes: tuple[str, ...] = ()  # empty cells of `original` that may have been a code like -9
 
 
 class AdviceReader:
@@ -137,6 +137,7 @@ class AdviceReader:
                 promised=plain_cell(each["label"]),
                 target=options.get("target"),
                 threshold=options.get("threshold"),
+                lost_codes=tuple(x for x in original if original[x] is None and x not in codes),
             )
             yield self._with_given_original(advice)
 
@@ -207,7 +208,7 @@ class AdviceReader:
         has_id = self._rows_by_id and advice.id is not None
         original = self._original(self._row_with_id(advice.id) if has_id else advice.row)
         id = original.get(self._id or "") if advice.id is None else advice.id
-        return replace(advice, id=id, original=original, lost_codes=False)
+        return replace(advice, id=id, original=original, lost_codes=())
 
     def _unusable(self, message: str) -> DataError:
         fix = "give ifonly's JSON or CSV, DiCE's `to_json()` of version 2.0, or a table of records"
@@ -250,5 +251,5 @@ def _from_our_csv(line: Cells, row: int) -> Advice:
         changes,
         actions=tuple(name for name in changes if f" | {name}: " in listed),
         promised=unguarded(line.get("new_label")),
-        lost_codes=True,
+        lost_codes=tuple(name for name, cell in part("from:").items() if cell is None),
     )

@@ -34,6 +34,7 @@ class Judge:
         self._codec = Codec(policy, model.columns if model else ())
         self._evaluator = Evaluator(policy)
         self._known = {*policy.positions, *policy.columns}
+        self._inputs = {x.name for x in policy.features if set(x.columns) & {*self._codec.columns}}
         self._formulas = [each.name for each in policy.features if each.formula is not None]
         if model and target is not None:
             check_target(model, target, threshold)
@@ -44,7 +45,7 @@ class Judge:
         alike = defaultdict(list)
         for place, advice in enumerate(batch):
             alike[frozenset(advice.original), frozenset(changed[place])].append(place)
-        verdicts = {}
+        verdicts: dict[int, Verdict] = {}
         for places in alike.values():
             found = self._judged([batch[at] for at in places], [changed[at] for at in places])
             verdicts.update(zip(places, found, strict=True))
@@ -114,9 +115,10 @@ class Judge:
         )
 
     def _lost_code(self, advice: Advice) -> str | None:
-        for feature in self._policy.features if advice.lost_codes and self._model else ():
-            if feature.missing and advice.original.get(feature.name, "") is None:
-                return f"the CSV does not say which code `{feature.name}` held; add `--rows`"
+        for name in advice.lost_codes if self._model else ():
+            is_read = name in self._inputs and name not in advice.changes
+            if is_read and self._policy.feature(name).missing:
+                return f"the advice does not say which missing code `{name}` held; add `--rows`"
         return None
 
     def _uncaused(

@@ -57,7 +57,7 @@ class Findings:
         lines = []
         for by, group in self._everyone():
             summary = group.all
-            line = {"by": by, "group": group.name, "already": summary.already}
+            line: dict[str, Any] = {"by": by, "group": group.name, "already": summary.already}
             line |= {"refused": summary.refused, "broke_a_rule": summary.broke_a_rule.count}
             estimates = {name: getattr(summary, name) for name in _HEADLINES}
             for name, each in (estimates | {"gap": group.gap or Estimate(0)}).items():

@@ -7,7 +7,7 @@ from ifonly.reports.audits.estimates import Estimate
 from ifonly.reports.audits.findings import Findings, Group
 from ifonly.reports.audits.tallies import Summary
 from ifonly.reports.story import scope_of
-from ifonly.reports.wording import Wording, counted
+from ifonly.reports.wording import Wording, counted, listed
 
 MOST_RANKED = 10
 INTERVALS = (
@@ -65,11 +65,14 @@ def interval(estimate: Estimate, written: Callable[[float | None], str]) -> str:
 def opening(findings: Findings) -> str:
     overall, options = findings.overall.all, findings.provenance.get("options") or {}
     target = options.get("target")
-    unread = f", and {findings.invalid:,} cannot be read" if findings.invalid else ""
+    target = listed(target, "or") if isinstance(target, list) else target
+    if options.get("threshold") is not None:
+        target = f"{target or 'another label'}, with a score of at least {options['threshold']}"
+    unread = f", {findings.invalid:,} unreadable" if findings.invalid else ""
     scope = scope_of(options)
     return (
-        f"Of {counted(findings.rows, 'row')}, {overall.refused:,} lack the target"
-        f"{'' if target is None else f' ({target})'}; {overall.already:,} already have it{unread}."
+        f"{counted(findings.rows, 'row')}: {overall.refused:,} without the target"
+        f"{'' if target is None else f' ({target})'}, {overall.already:,} with it already{unread}."
         + (f" Answers and proofs are about reaching it{scope}." if scope else "")
     )
 
