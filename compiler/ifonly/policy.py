@@ -93,6 +93,11 @@ class Policy(CheckedPolicy):
         return tuple(dict.fromkeys([*self._material.files, *imported]))
 
     @property
+    def material(self) -> Material:
+        """The sources, data and columns that it was read from."""
+        return self._material
+
+    @property
     def draft(self) -> Draft:
         """The policy as written, with its files merged."""
         return self._linked.draft
