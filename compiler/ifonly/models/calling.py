@@ -50,7 +50,9 @@ class Feeder:
             categories = list(dict.fromkeys([*self.categories[name], *present]))
             return pd.Series(pd.Categorical(cells, categories), index=column.index)
         standard = pd.Series(cells, index=column.index, dtype=cells.dtype)
-        return standard if name in self.blanks else standard.infer_objects()
+        # An encoder of text fails on floats, which is what a column of empty cells would become.
+        is_settled = name in self.blanks or pd.isna(cells).all()
+        return standard if is_settled else standard.infer_objects()
 
 
 def _is_standard(dtype: Any) -> bool:
