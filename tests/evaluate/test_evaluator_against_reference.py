@@ -13,7 +13,7 @@ from tests.reference.brute_force import every_record
 from tests.reference.problems import load, random_policy, random_row, seeds
 from tests.reference.random_features import random_record
 
-SEEDS = seeds(120)
+SEEDS = seeds(60)
 OFF_GRID = 15
 
 

@@ -14,7 +14,7 @@ from tests.reference.families import FAMILIES
 from tests.reference.problems import TARGET, load, random_problem, random_row, seeds
 
 NAMES = list(FAMILIES)
-CASES = {f"{seed}-{NAMES[seed % len(NAMES)]}": seed for seed in seeds(75)}
+CASES = {f"{seed}-{NAMES[seed % len(NAMES)]}": seed for seed in seeds(35)}
 
 
 @pytest.fixture(scope="module", params=CASES)

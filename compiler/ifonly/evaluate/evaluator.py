@@ -114,7 +114,7 @@ class Evaluator:
     def justified(self, old: np.ndarray, new: np.ndarray, actions: Actions) -> np.ndarray:
         """The rows in which every change is one of the actions, or follows from them."""
         batch = Batch(old, new)
-        return ~self._unjustified(batch, self._mask(actions)).any(axis=1)
+        return np.logical_not(self._unjustified(batch, self._mask(actions)).any(axis=1))
 
     def causes(
         self, old_row: np.ndarray, new_row: np.ndarray, actions: Collection[str]

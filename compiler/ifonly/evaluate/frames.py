@@ -1,7 +1,7 @@
 """Into and out of pandas, whose cost for each column would outweigh a whole explanation."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ except ImportError:  # pandas 2
 # Up to here, reading cell by cell is faster than asking pandas for each column.
 _FEW_ROWS = 64
 
-Row = Mapping[Any, Any] | pd.Series | pd.DataFrame
+Row: TypeAlias = Mapping[Any, Any] | pd.Series | pd.DataFrame
 
 
 def as_frame(row: Row) -> pd.DataFrame:
@@ -42,8 +42,8 @@ class Table:
     """The columns of a frame or a single row, by place: lists if short, and else Series."""
 
     def __init__(self, source: Row) -> None:
-        self._columns: Sequence[Any] | None = None
-        self._source = source
+        self._columns: list[Any] | None = None
+        self._source: Any = source
         if isinstance(source, pd.DataFrame):
             self.headers, self.length = tuple(source.columns.tolist()), len(source)
             if self.length <= _FEW_ROWS:
@@ -68,7 +68,7 @@ class Table:
 
     def column(self, place: int) -> Any:
         if self._columns is None:
-            return self._source.iloc[:, place]  # type: ignore[union-attr]
+            return self._source.iloc[:, place]
         return self._columns[place]
 
 

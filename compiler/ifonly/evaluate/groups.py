@@ -16,14 +16,9 @@ class GroupCodec:
         self._feature = feature
         self._group = feature.group
         self.columns = [each.column for each in feature.group.indicators]
-        if not feature.is_number:
-            self._patterns = np.array(
-                [
-                    [value in each.when for each in feature.group.indicators]  # type: ignore[operator]
-                    for value in feature.values
-                ],
-                dtype=float,
-            )
+        listed = [each.when for each in self._group.indicators if isinstance(each.when, tuple)]
+        patterns = [[value in when for when in listed] for value in feature.values]
+        self._patterns: np.ndarray = np.array(patterns, dtype=np.float64)
 
     def bits(self, codes: np.ndarray) -> np.ndarray:
         """The bits that spell the codes. A missing number lies in no interval."""

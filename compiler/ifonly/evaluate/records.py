@@ -164,7 +164,7 @@ class Codec:
         if codes is not None:
             codes = np.atleast_2d(codes)
             changed = differs(rows.codes.take(which, axis=0), codes)
-            for position in changed.any(axis=0).nonzero()[0].tolist():
+            for position in np.flatnonzero(changed.any(axis=0)).tolist():
                 feature, moved = self.policy.features[position], changed[:, position].nonzero()[0]
                 new = codes[moved, position]
                 for name, cells in self.cells(feature, new).items():
