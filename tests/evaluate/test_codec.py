@@ -248,6 +248,7 @@ def test_empty_cells_in_other_rows_do_not_change_a_rows_types(codec):
 
     assert rows.problems == [None, None]
     pd.testing.assert_frame_equal(codec.frame(rows, [0]), codec.frame(codec.read(ROW), [0]))
+    assert codec.read(empty).cells["cover"].dtype == object
     assert codec.frame(codec.read(empty), [0])["cover"].dtype == object
 
 

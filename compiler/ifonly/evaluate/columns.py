@@ -28,10 +28,10 @@ class ReadColumn(NamedTuple):
     problems: dict[int, str]  # by row
 
 
-def cell_array(cells: Sequence[Any]) -> np.ndarray:
+def cell_array(cells: Sequence[Any], *, keep_objects: bool = False) -> np.ndarray:
     """The cells in an array of the narrowest type that changes none of them."""
     types = set(map(type, cells))
-    if types == {bool} or types <= {bool, int, float}:
+    if not keep_objects and types <= {bool, int, float}:
         typed = np.array(cells)
         if typed.dtype.kind in "bif":
             return typed
@@ -52,10 +52,15 @@ class ColumnCodec:
         self._is_numeric = model.numeric if model else None
         categories = model.categories if model and model.categories else ()
         self._trained = value_lookup(each for each in categories if plain_cell(each) is not None)
-        self.is_text = any(isinstance(each, str) for each in (*categories, *feature.values))
+        self._has_text = any(isinstance(each, str) for each in (*categories, *feature.values))
         self._missing = value_lookup(feature.missing)
         self._remembered: dict[tuple[type, Any], tuple[float, Any, str | None]] = {}
         self.domain = np.zeros(1)  # the cells of the feature's values, if it has a list of them
+
+    @property
+    def is_text(self) -> bool:
+        """Whether the model expects objects, even of a column whose cells are all empty."""
+        return self.domain.dtype == object or (self.feature.open_ended and self._has_text)
 
     def read(self, cells: "list[Any] | pd.Series") -> ReadColumn:
         if isinstance(cells, list):
@@ -92,7 +97,8 @@ class ColumnCodec:
         entries = [self._recall(cell) for cell in cells]
         codes, spelt, faults = zip(*entries, strict=True) if entries else ((), (), ())
         problems = {row: text for row, text in enumerate(faults) if text} if any(faults) else {}
-        return ReadColumn(np.array(codes, dtype=float), cell_array(spelt), problems)
+        array = cell_array(spelt, keep_objects=self.is_text)
+        return ReadColumn(np.array(codes, dtype=float), array, problems)
 
     def _recall(self, cell: Any) -> tuple[float, Any, str | None]:
         try:

@@ -190,10 +190,8 @@ class Codec:
         """
         codec = self._codecs[name]
         usual = codec.domain.dtype
-        if array.dtype == usual:
+        if array.dtype == usual or codec.feature.open_ended:
             return array
-        if codec.feature.open_ended:
-            return array.astype(object, copy=False) if codec.is_text else array
         if array.dtype == object and any(isinstance(cell, str) for cell in array):
             return array
         if usual.kind == "O":

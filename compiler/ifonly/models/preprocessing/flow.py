@@ -106,8 +106,10 @@ def standard_cells(cells: np.ndarray, blank: Any = np.nan) -> np.ndarray:
         return cells.astype(np.float64 if kind == "f" else np.int64, copy=False)
     if kind in "OUT":
         cells = cells.astype(object)
-        cells[pd.isna(cells)] = blank
-        return narrowed(cells) if blank is not None else cells
+        is_empty = pd.isna(cells)
+        cells[is_empty] = blank
+        # Text that happens to be all empty must not become floats, on which its encoder fails.
+        return cells if blank is None or is_empty.all() else narrowed(cells)
     return cells
 
 
