@@ -24,13 +24,7 @@ class RowProgram:
         self.layout = layout = atoms.layout
         listed = codes.tolist()
         self.places = {at: grid.locate(listed[at]) for at, grid in layout.grids.items()}
-        self.assumptions = [
-            atom if math.isnan(code) else -atom
-            for atom, code in zip(atoms.was_missing, listed, strict=True)
-        ]
-        self.assumptions += (
-            atom if test.accepts(listed[test.position]) else -atom for atom, test in atoms.tests
-        )
+        self.assumptions = original_literals(atoms, listed)
         circuit.sink.comment("Where each feature stands, and which way it can go from there.")
         for position, place in self.places.items():
             self._anchor(position, place)
@@ -158,6 +152,15 @@ class RowProgram:
             return max(int(starts[after - 1]), self.places[position].above)
         end = int(starts[after]) if after < len(starts) else layout.grids[position].size
         return min(end - 1, self.places[position].below)
+
+
+def original_literals(atoms: Atoms, codes: list[float]) -> list[int]:
+    """What is missing in the original, and which tests it passes."""
+    missing = zip(atoms.was_missing, codes, strict=True)
+    return [
+        *(atom if math.isnan(code) else -atom for atom, code in missing),
+        *(atom if test.accepts(codes[test.position]) else -atom for atom, test in atoms.tests),
+    ]
 
 
 def _rounds_up_to(cut: float) -> tuple[Fraction, bool]:

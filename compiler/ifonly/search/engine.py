@@ -34,13 +34,18 @@ class Engine:
     def open_row(self, original: Original) -> RowProgram:
         """Switch off the row before, and add this one."""
         self.prepare()
+        guard = self.next_guard()
+        row = self.program.add_row(original, guard)
+        row.assumptions.insert(0, guard)
+        return row
+
+    def next_guard(self) -> int:
+        """The atom on which the next row's rules depend. That of the row before is released."""
         self.solver.drop_objective()
         if self._guard is not None:
             self.solver.release(self._guard)
         self._guard = self.solver.switch()
-        row = self.program.add_row(original, self._guard)
-        row.assumptions.insert(0, self._guard)
-        return row
+        return self._guard
 
     def size_exceeds(self, size: int) -> int:
         """The literal is shared by all rows, so that what the solver learns about it lasts."""

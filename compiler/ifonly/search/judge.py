@@ -2,27 +2,24 @@
 
 import numpy as np
 
+from ifonly.emit.circuit import Circuit
+from ifonly.emit.record import needs_rules, record_literals
 from ifonly.ir.rules import CheckedPolicy
-from ifonly.lower.layout import Layout, Original
+from ifonly.lower.layout import Layout
 from ifonly.search.engine import Engine
 from ifonly.search.questions import Candidate
 
 
 class Judge:
     def __init__(self, policy: CheckedPolicy) -> None:
-        # A limit on the size of a move is exact only where the program knows the very value.
-        limited = (
-            at
-            for at, each in enumerate(policy.features)
-            if each.max_increase is not None or each.max_decrease is not None
-        )
-        self._engine = Engine(Layout(policy, counted=limited))
+        self._engine = Engine(Layout(policy))
 
     def admits(self, old: np.ndarray, candidate: Candidate) -> bool:
         """Whether some stable model is this record, with these actions."""
-        row = self._engine.open_row(Original(old))
-        action = row.atoms.action
-        actions = (action[at] if at in candidate.actions else -action[at] for at in row.places)
-        return self._engine.solver.admits(
-            [*row.assumptions, *row.describe(candidate.codes), *actions]
-        )
+        engine = self._engine
+        engine.prepare()
+        atoms = engine.program.atoms
+        guard = [engine.next_guard()] if needs_rules(atoms) else []
+        circuit = Circuit(engine.solver, *guard)
+        literals = record_literals(atoms, circuit, old, candidate.codes, candidate.actions)
+        return engine.solver.admits(guard + literals)
