@@ -48,8 +48,21 @@ def test_blocking_rules_come_with_what_would_work_without_them():
 
 
 def test_no_blocking_rule_differs_from_not_having_looked():
-    assert "the model gives the target to no record" in text("impossible", blocked_by=[])
+    assert "the model itself accepts no change" in text("impossible", blocked_by=[])
     assert "was not worked out" in text("impossible", blocked_by=None)
+
+
+@pytest.mark.parametrize(
+    ("label", "score", "threshold", "heading"),
+    [
+        ("refused", 0.37, 0.3, "approved (score 0.37, threshold 0.3)"),
+        ("approved", 0.6, 0.7, "not approved (score 0.60, threshold 0.7)"),
+        ("refused", 0.299, 0.3, "refused (score 0.299, threshold 0.3)"),
+    ],
+)
+def test_a_threshold_decides_in_place_of_the_label(label, score, threshold, heading):
+    options = {"options": {"target": "approved", "threshold": threshold}}
+    assert f"(A-101): {heading}\n" in text(label=label, score=score, provenance=options)
 
 
 def test_alternatives_steps_and_preferences():

@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from ifonly.explaining.results import Result
 from ifonly.ir.rules import CheckedPolicy
+from ifonly.reports.audits.layout import grouping_label
 from ifonly.reports.story import Story, tell
 from ifonly.reports.templating import macros
 from ifonly.reports.wording import Wording
@@ -29,7 +30,7 @@ class RowTable:
 
     def __init__(self, policy: CheckedPolicy, groups: Sequence[str] = ()) -> None:
         self._wording = Wording(policy)
-        self.groups = [self._wording.label(by) for by in groups]
+        self.groups = [grouping_label(by, self._wording) for by in groups]
         self.statuses: Counter[str] = Counter()
         self._lines: list[list[object]] = []
         self._cards: list[str] = []

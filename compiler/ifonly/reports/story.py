@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ifonly.explaining.results import Counterfactual, Move, Result
-from ifonly.reports.wording import RuleNote, Wording, counted, score_text
+from ifonly.reports.wording import RuleNote, Wording, counted, listed, score_text
 
 BADGES = {
     "invalid": "Cannot be read",
@@ -77,8 +77,7 @@ class Story:
 
 
 def tell(result: Result, wording: Wording) -> Story:
-    options = result.provenance.get("options") or {}
-    threshold = options.get("threshold") or 0.5
+    options = _options(result)
     reasons = [
         Score(each["feature"], wording.label(each["feature"]), each["score"], each.get("reason"))
         for each in result.reasons or ()
@@ -90,28 +89,49 @@ def tell(result: Result, wording: Wording) -> Story:
         status=result.status,
         title=f"Row {result.row}{named}",
         badge=BADGES[result.status],
-        decision=None if result.label is None else _decision(result.label),
-        score=None if result.score is None else score_text(result.score, threshold),
+        decision=None if result.label is None else _decision(result, result),
+        score=_score(result, result),
         verdict=_verdict(result, options),
         caveat=_caveat(result),
         message=result.message,
         breaks=[wording.rule(name) for name in result.breaks],
-        options=[_option(each, wording, threshold) for each in result.counterfactuals],
+        options=[_option(each, result, wording) for each in result.counterfactuals],
         obstacle=_obstacle(result, options),
         blocked_by=[wording.rule(name) for name in result.blocked_by or ()],
         is_blocked_by_model=result.blocked_by == [],
-        if_waived=_option(result.if_waived, wording, threshold) if result.if_waived else None,
+        if_waived=_option(result.if_waived, result, wording) if result.if_waived else None,
         responsibility=_ranked(result.responsibility, wording),
         resp=_ranked(result.resp, wording),
         reasons=None if result.reasons is None else reasons,
     )
 
 
-def _decision(label: Any) -> str:
+def _options(result: Result) -> dict[str, Any]:
+    return result.provenance.get("options") or {}
+
+
+def _decision(record: Result | Counterfactual, result: Result) -> str:
+    """The model's label, unless a threshold of the user's decides otherwise."""
+    label, threshold, target = record.label, *map(_options(result).get, ("threshold", "target"))
+    if threshold is not None and record.score is not None:
+        wanted = target if isinstance(target, list) else [target]
+        is_wanted = label != result.label if target is None else label in wanted
+        if is_wanted != (record.score >= threshold):
+            goal = f"other than {result.label}" if target is None else listed(wanted, "or")
+            return f"not {goal}" if is_wanted else goal
     return f"{label:.6g}" if isinstance(label, float) and abs(label) < 1e6 else str(label)
 
 
-def _option(found: Counterfactual, wording: Wording, threshold: float) -> Option:
+def _score(record: Result | Counterfactual, result: Result) -> str | None:
+    if record.score is None:
+        return None
+    threshold = _options(result).get("threshold")
+    if threshold is None:
+        return score_text(record.score)
+    return f"{score_text(record.score, threshold)}, threshold {threshold:g}"
+
+
+def _option(found: Counterfactual, result: Result, wording: Wording) -> Option:
     def note(name: str, move: Move) -> ChangeNote:
         ends = (found.ranges or {}).get(name)
         return ChangeNote(
@@ -130,8 +150,8 @@ def _option(found: Counterfactual, wording: Wording, threshold: float) -> Option
         consequences=[note(name, move) for name, move in found.consequences.items()],
         ordered=len(found.steps or ()) > 1,
         avoided=[wording.rule(name) for name in found.avoided],
-        decision=_decision(found.label),
-        score=None if found.score is None else score_text(found.score, threshold),
+        decision=_decision(found, result),
+        score=_score(found, result),
         distance=f"{found.distance:.4f}".rstrip("0").rstrip("."),
         penalty=found.penalty,
     )
@@ -187,7 +207,7 @@ def _obstacle(result: Result, options: dict[str, Any]) -> str | None:
     if result.blocked_by:
         return "In the way" if len(result.blocked_by) == 1 else "In the way, together"
     return (
-        "Waiving rules would not help: the model gives the target to no record "
+        "Waiving rules would not help: the model itself accepts no change "
         f"within the features' ranges{scope_of(options)}."
     )
 

@@ -1,5 +1,6 @@
 """An audit's tables and their wording, shared by the text and the page."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from ifonly.reports.audits.tallies import Summary
 from ifonly.reports.story import scope_of
 from ifonly.reports.wording import Wording, counted, listed
 
+_EDGES = re.compile(r":[-0-9., ]+$")
 MOST_RANKED = 10
 INTERVALS = (
     "Tables count only the rows that lack the target. Brackets hold 95% confidence intervals, "
@@ -104,8 +106,13 @@ def by_standing(findings: Findings) -> Comparison | None:
     return Comparison("Rows as they stand", [(name, each, None) for name, each in lines])
 
 
+def grouping_label(by: str, wording: Wording) -> str:
+    """`sex+age:30,45` reads as "sex and age": the groups' own names show the bands."""
+    return listed(wording.label(_EDGES.sub("", part)) for part in by.split("+"))
+
+
 def by_group(by: str, groups: list[Group], wording: Wording) -> Iterator[Comparison]:
-    title = f"By {wording.label(by)}"
+    title = f"By {grouping_label(by, wording)}"
     reference = next((group.reference for group in groups if group.reference), None)
     yield Comparison(title, [(group.name, group.all, group.gap) for group in groups], reference)
     if any(group.breaking.refused for group in groups):

@@ -36,7 +36,7 @@ def _sections(findings: Findings) -> Iterator[list[str]]:
         for name, group in groups.items():
             tables = layout.rankings(group.all, wording, _RANKED_IN_A_GROUP)
             lines = [line for table in tables for line in _ranking(table)]
-            yield lines and [f"{wording.label(by)}: {name}", *indented(lines)]
+            yield lines and [f"{layout.grouping_label(by, wording)}: {name}", *indented(lines)]
     yield [layout.INTERVALS, *([findings.route] if findings.route else [])]
 
 
