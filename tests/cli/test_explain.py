@@ -184,3 +184,14 @@ def test_compile_writes_a_program_that_clingo_solves_alone():
 
         clingo = [sys.executable, "-m", "clingo", "row.lp"]
         assert verdict in subprocess.run(clingo, capture_output=True, text=True).stdout
+
+
+def test_compile_shows_the_column_that_a_term_is_bound_to(hiring):
+    (hiring / "staff.ttl").write_text(
+        "@prefix owl: <http://www.w3.org/2002/07/owl#> .\n"
+        "<urn:staff#hasWeight> a owl:DatatypeProperty .\n"
+    )
+
+    ended = run("compile", "policy.yaml", "staff.ttl", "--rows", "rows.csv", "--show-bindings")
+
+    assert any("hasWeight" in line and "weight" in line for line in ended.out.splitlines())

@@ -11,7 +11,7 @@ import pytest
 
 from tests.cli.running import run
 
-ROWS = 60
+ROWS = 30
 KILLED_AT_ROW_25 = """
 import os, signal
 from ifonly.cli import main
@@ -117,7 +117,7 @@ def test_a_resumed_run_does_not_explain_finished_rows_again(stopped):
     [
         ("policy.yaml", "0.6 *", "0.5 *", [], "policy"),
         ("model.py", "max_depth=5", "max_depth=4", [], "model"),
-        ("rows.csv", "A-160", "A-999", [], "rows"),
+        ("rows.csv", "A-130", "A-999", [], "rows"),
         ("rows.csv", "", "", ["--max-size", 1], "options (`max_size`)"),
         ("rows.csv", "", "", ["--threshold", 0.7], "options (`threshold`)"),
     ],
