@@ -1,6 +1,5 @@
 """A tree model as ground rules, written once for all rows."""
 
-import math
 from itertools import pairwise
 
 import numpy as np
@@ -51,13 +50,7 @@ class TreeRules:
 
     def _link_cells(self, position: int) -> None:
         atoms, circuit, layout = self._atoms, self._circuit, self._atoms.layout
-        if position in layout.grids:
-            codes = layout.grids[position].codes(layout.starts[position])
-        else:
-            cuts = layout.float_cuts[position]
-            is_cut_number = len(cuts) and layout.policy.features[position].is_number
-            lowest = math.nextafter(cuts[0], -math.inf) if is_cut_number else 0.0
-            codes = np.array([lowest, *cuts, math.nan])
+        codes = layout.cell_codes(position)
         table, changed = self._splits.bins(position, codes), atoms.changed[position]
         forbid_failures(atoms, circuit, position, table[:, -1])
         last_cell = len(codes) - 1

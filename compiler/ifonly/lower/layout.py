@@ -95,6 +95,14 @@ class Layout:
             return [Original(codes) for codes in rows.codes[which]]
         return list(map(Original, rows.codes[which], model.of_rows(rows, which)))
 
+    def cell_codes(self, position: int) -> np.ndarray:
+        """A code in each cell. The last cell of a computed feature is for a missing value."""
+        if position in self.grids:
+            return self.grids[position].codes(self.starts[position])
+        cuts = self.float_cuts[position]
+        is_cut_number = len(cuts) and self.policy.features[position].is_number
+        return np.array([np.nextafter(cuts[0], -np.inf) if is_cut_number else 0.0, *cuts, np.nan])
+
     def cell_of(self, position: int, index: int) -> int:
         return int(self.starts[position].searchsorted(index, side="right")) - 1
 

@@ -42,14 +42,17 @@ class Cuts(NamedTuple):
 
 
 def divide(boxes: Boxes, corner: np.ndarray, cuts: Cuts) -> Boxes:
-    """The children of each box in turn, the one that keeps the corner first."""
+    """The children of each box in turn, the middle one first."""
     at = (cuts.column, np.arange(boxes.size))
-    low, high, kept = boxes.low[at], boxes.high[at], corner[at]
-    has_below, has_above = cuts.down >= low, cuts.up <= high
-    kept_low = np.where(has_below, np.minimum(cuts.down + 1, kept), low)
-    kept_high = np.where(has_above, np.maximum(cuts.up - 1, kept), high)
-    lows = np.stack([kept_low, low, cuts.up], axis=1).ravel()
-    highs = np.stack([kept_high, cuts.down, high], axis=1).ravel()
+    low, high, corner = boxes.low[at], boxes.high[at], corner[at]
+    ends = np.empty((2, boxes.size, 3))
+    ends[0].T[:] = np.maximum(low, cuts.down + 1), low, cuts.up
+    ends[1].T[:] = np.minimum(high, cuts.up - 1), cuts.down, high
+    # The middle keeps a corner that lies between two values of the grid.
+    is_between = (cuts.down < corner) & (corner < cuts.up)
+    np.minimum(ends[0, :, 0], corner, out=ends[0, :, 0], where=is_between)
+    np.maximum(ends[1, :, 0], corner, out=ends[1, :, 0], where=is_between)
+    lows, highs = ends.reshape(2, -1)
     real = np.flatnonzero(lows <= highs)
     children = boxes.take(parents := real // 3)
     at = (cuts.column[parents], np.arange(len(real)))

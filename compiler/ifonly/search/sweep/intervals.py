@@ -14,7 +14,7 @@ import numpy as np
 
 from ifonly.ir import expressions as ex
 from ifonly.lower.comparisons import is_condition
-from ifonly.lower.rules import Rounded, Surely
+from ifonly.lower.rules import Rounded, Surely, expand
 from ifonly.search.sweep.boxes import Boxes
 from ifonly.search.sweep.moves import Moves
 
@@ -41,7 +41,7 @@ class Intervals:
         self._known: dict[tuple[ex.Expression, bool], int] = {}
 
     def evaluate(self, boxes: Boxes) -> list[Span]:
-        """The span of every step; `condition` says which is which."""
+        """The span of every step; `condition` and `number` say which is which."""
         self._boxes, self._home = boxes, self._moves.home.take(boxes.row, axis=1)
         spans: list[Span] = []
         with np.errstate(all="ignore"):
@@ -54,7 +54,7 @@ class Intervals:
             self._known[node, True] = self._condition(node)
         return self._known[node, True]
 
-    def _number(self, node: ex.Expression) -> int:
+    def number(self, node: ex.Expression) -> int:
         if (node, False) not in self._known:
             self._known[node, False] = self._quantity(node)
         return self._known[node, False]
@@ -88,7 +88,7 @@ class Intervals:
             case ex.Name():
                 return self.condition(ex.Compare(">", node, ex.Number(Fraction(0))))
             case ex.Compare("<", left, right):
-                return self._add(_less, self._number(left), self._number(right))
+                return self._add(_less, self.number(left), self.number(right))
             case ex.Compare(">", left, right):
                 return self.condition(ex.Compare("<", right, left))
             case ex.Compare("!=", left, right):
@@ -99,11 +99,11 @@ class Intervals:
             case ex.In(ex.Name(name) as operand, values):
                 listed = [each in values for each in self._policy.feature(name).values]
                 before = np.cumsum([False, *listed, False])
-                return self._add(lambda span: _among(span, before), self._number(operand))
+                return self._add(lambda span: _among(span, before), self.number(operand))
             case ex.Changed(ex.Name(name)):
                 return self._changed(self._policy.positions[name])
             case ex.Missing(operand):
-                return self._add(lambda span: (NO, YES * np.isnan(span[0])), self._number(operand))
+                return self._add(lambda span: (NO, YES * np.isnan(span[0])), self.number(operand))
         return self._add(lambda: _ANY_TRUTH)
 
     def _quantity(self, node: ex.Expression) -> int:
@@ -115,16 +115,16 @@ class Intervals:
             case ex.Name(name, old):
                 return self._feature(self._policy.positions[name], old)
             case ex.Rank(operand):
-                return self._number(operand)
+                return self.number(operand)
             case ex.Arithmetic(symbol, left, right):
-                operands = self._number(left), self._number(right)
+                operands = self.number(left), self.number(right)
                 first, second = (self._steps[each].largest for each in operands)
                 largest = {"*": (first + 1) * (second + 1), "/": math.inf}.get(
                     symbol, first + second
                 )
                 return self._inexact(_ARITHMETIC[symbol], *operands, largest=largest)
             case ex.Call(function, arguments):
-                numbers = [self._number(each) for each in arguments]
+                numbers = [self.number(each) for each in arguments]
                 largest = max(self._steps[each].largest for each in numbers)
                 return self._add(_FUNCTIONS[function], *numbers, largest=largest)
             case ex.Count(conditions):
@@ -142,12 +142,12 @@ class Intervals:
         return self._add(lambda *spans: _widened(compute(*spans)), *operands)
 
     def _rounded(self, operand: ex.Expression, step: Fraction) -> int:
-        if step == 1 and self._steps[self._number(operand)].largest < _WHOLE:
-            return self._number(operand)
+        if step == 1 and self._steps[self.number(operand)].largest < _WHOLE:
+            return self.number(operand)
         steps = ex.Arithmetic("/", operand, ex.Number(step))
-        halves_up = self._number(ex.Arithmetic("+", steps, ex.Number(Fraction(1, 2))))
+        halves_up = self.number(ex.Arithmetic("+", steps, ex.Number(Fraction(1, 2))))
         whole = self._add(lambda span: (np.floor(span[0]), np.floor(span[1])), halves_up)
-        return self._inexact(_product, whole, self._number(ex.Number(step)), largest=math.inf)
+        return self._inexact(_product, whole, self.number(ex.Number(step)), largest=math.inf)
 
     def _feature(self, position: int, old: bool) -> int:
         codes = self._moves.codes[:, position]
@@ -156,7 +156,9 @@ class Intervals:
         if not old and position in self._layout.formulas:
             stored = self._feature(position, old=True)
             formula = self._layout.formulas[position]
-            return self._add(_either, self._inputs_changed(formula), stored, self._number(formula))
+            return self._add(_either, self._inputs_changed(formula), stored, self.number(formula))
+        if not old and position in self._layout.computed:
+            return self._derived(position)
         if old or position not in self._columns:
             return self._inexact(lambda: (codes[self._boxes.row],) * 2, largest=largest)
 
@@ -172,12 +174,24 @@ class Intervals:
         ends = max(abs(grid.exact_code(0)), abs(grid.exact_code(grid.size - 1)))
         return self._inexact(span, largest=max(largest, ends) if grid.step % 1 == 0 else math.inf)
 
+    def _derived(self, position: int) -> int:
+        """It keeps its value, or takes one that a rule gives it."""
+        feature = self._policy.features[position]
+        values = (
+            self.number(Rounded(expand(each.value, self._policy), feature.stride))
+            for rule in self._policy.rules
+            for each in getattr(rule, "assignments", ())
+            if each.feature == feature.name
+        )
+        return self._add(_hull, self._feature(position, old=True), *values)
+
     def _changed(self, position: int) -> int:
         if position in self._layout.formulas:
             inputs = self._inputs_changed(self._layout.formulas[position])
             return self._add(lambda span: (NO, span[1]), inputs)
         if (column := self._columns.get(position)) is None:
-            return self.condition(ex.FALSE)
+            may_change = position in self._layout.computed
+            return self._add(lambda: (NO, YES * may_change))
 
         def span() -> Span:
             low, home, high = self._boxes.low[column], self._home[column], self._boxes.high[column]
@@ -205,6 +219,10 @@ def _least(*spans: Span) -> Span:
 def _greatest(*spans: Span) -> Span:
     lows, highs = zip(*spans, strict=True)
     return reduce(np.maximum, lows), reduce(np.maximum, highs)
+
+
+def _hull(*spans: Span) -> Span:
+    return _least(*spans)[0], _greatest(*spans)[1]
 
 
 def _less(left: Span, right: Span) -> Span:

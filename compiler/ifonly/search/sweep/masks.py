@@ -22,9 +22,10 @@ class Masks:
     def __init__(self, layout: Layout, leaves: Leaves) -> None:
         assert layout.splits is not None
         self.leaves, self._splits = leaves, layout.splits
-        self._positions = list(layout.grids)
-        starts = [layout.starts[at] for at in self._positions]
-        sizes = [layout.grids[at].size for at in self._positions]
+        self._positions = [*layout.grids, *layout.float_cuts]
+        computed = [len(layout.cell_codes(at)) for at in layout.float_cuts]
+        starts = [*(layout.starts[at] for at in layout.grids), *map(np.arange, computed)]
+        sizes = [*(grid.size for grid in layout.grids.values()), *computed]
         self.first = np.concatenate(starts)
         self.last = np.concatenate(
             [np.append(each[1:], size) - 1 for each, size in zip(starts, sizes, strict=True)]
@@ -44,7 +45,7 @@ class Masks:
             run = slice(end, end := end + len(indices))
             exact[run] = leaves.every
             if at in self._splits.features:
-                bins = self._splits.bins(at, layout.grids[at].codes(indices))
+                bins = self._splits.bins(at, layout.cell_codes(at))
                 for index, of_input in zip(self._inputs(at), bins.T, strict=False):
                     exact[run] &= self._by_bin[index][of_input]
                     sides.note(column, index, of_input, self.first[run], self.last[run])
@@ -71,7 +72,8 @@ class Masks:
         self._unlike_cells = np.flatnonzero(unlike)
 
     def cell_of(self, indices: np.ndarray) -> np.ndarray:
-        return self._cell_at.take(indices.astype(np.intp) + self._offsets, mode="clip")
+        offsets = self._offsets[: len(indices)]
+        return self._cell_at.take(indices.astype(np.intp) + offsets, mode="clip")
 
     def cell_in(self, column: np.ndarray, indices: np.ndarray) -> np.ndarray:
         return self._cell_at.take(indices.astype(np.intp) + self._offsets[column, 0], mode="clip")
@@ -104,9 +106,9 @@ class Masks:
     def of_points(self, row: np.ndarray, entries: np.ndarray) -> np.ndarray:
         return self._narrow(self._table.take(self._own[-1] + row, axis=0), entries)
 
-    def shuts(self, entries: np.ndarray, word: np.ndarray, bit: np.ndarray) -> np.ndarray:
-        """Which columns of each point shut out a leaf."""
-        return self._table.take(entries * self.leaves.width + word) & bit == 0
+    def shuts(self, entries: np.ndarray, word: np.ndarray, bits: np.ndarray) -> np.ndarray:
+        """Which columns of each point shut out the best leaf among those bits."""
+        return self._table.take(entries * self.leaves.width + word) & (bits & -bits) == 0
 
     def _narrow(self, masks: np.ndarray, entries: np.ndarray) -> np.ndarray:
         for block in self._blocks(len(entries), masks):

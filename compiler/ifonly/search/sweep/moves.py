@@ -6,6 +6,7 @@ that decide, so anything that near the best is kept and compared exactly in the 
 """
 
 import math
+from collections.abc import Container
 
 import numpy as np
 
@@ -57,6 +58,10 @@ class Moves:
         self.entry += self.per_action
         self.greatest = whole + self.per_action * len(scales)
         self.is_exact = self.greatest < _EXACT
+
+    def marking(self, positions: Container[int]) -> np.ndarray:
+        """Which columns are among those features, with shape (columns, 1)."""
+        return np.array([[at in positions] for at in self.positions])
 
     def codes_at(self, indices: np.ndarray) -> np.ndarray:
         return (indices + self._first) * self._top / self._bottom

@@ -16,8 +16,9 @@ from ifonly.search.sweep.branching import BranchAndBound, Confirm
 from ifonly.search.sweep.leaves import Leaves
 from ifonly.search.sweep.masks import BATCH, Masks
 from ifonly.search.sweep.moves import Moves
+from ifonly.search.sweep.reads import Reads
 from ifonly.search.sweep.rounds import Rounds
-from ifonly.search.sweep.ruling import Found, Reads, Ruling
+from ifonly.search.sweep.ruling import Found, Ruling
 
 _MOST_BYTES = 1 << 30
 # Every subset of the features that are both actionable and set by rules may have to be tried.
@@ -34,9 +35,9 @@ class Proposal(NamedTuple):
 
 
 class Sweep:
-    def __init__(self, layout: Layout, leaves: Leaves) -> None:
+    def __init__(self, layout: Layout, leaves: Leaves, reads: Reads) -> None:
         self._layout, self._evaluator = layout, Evaluator(layout.policy)
-        self._masks, self._reads = Masks(layout, leaves), Reads(layout)
+        self._masks, self._reads = Masks(layout, leaves), reads
 
     @classmethod
     def of(cls, layout: Layout) -> "Sweep | None":
@@ -44,7 +45,7 @@ class Sweep:
         splits, goal, features = layout.splits, layout.goal, layout.policy.features
         if splits is None or not isinstance(goal, ScoreGoal) or not layout.grids:
             return None
-        if layout.waivable or layout.float_cuts or set(layout.computed) - set(layout.formulas):
+        if layout.waivable or not (reads := Reads(layout)).leaves_no_choice:
             return None
         if sum(features[at].is_actionable for at in layout.settable) > _MOST_CHOICES:
             return None
@@ -54,7 +55,7 @@ class Sweep:
         masks = sum(3 * len(each) + BATCH for each in layout.starts.values())
         masks += 2 * sum(map(len, splits.thresholds.values()))
         size = masks * leaves.every.nbytes + 8 * len(leaves.tree_of) * len(layout.grids)
-        return cls(layout, leaves) if leaves.width and size <= _MOST_BYTES else None
+        return cls(layout, leaves, reads) if leaves.width and size <= _MOST_BYTES else None
 
     def propose(
         self,
@@ -69,10 +70,11 @@ class Sweep:
         for start in range(0, len(originals), BATCH):
             batch = originals[start : start + BATCH]
             moves = Moves(self._layout, np.array([each.codes for each in batch]), order == "size")
-            self._masks.load(np.array([each.readings for each in batch]), moves.home)
-            ruling = Ruling(moves, self._masks, self._evaluator, self._reads, max_size)
+            ruling = Ruling(moves, self._evaluator, self._reads, max_size)
+            home = np.array([*moves.home, *ruling.followers.home])
+            self._masks.load(np.array([each.readings for each in batch]), home)
             rounds = Rounds(moves, seconds)
-            search = BranchAndBound(self._masks, moves, ruling, rounds, max_size)
+            search = BranchAndBound(self._masks, moves, ruling, rounds)
             search.run(_counting_from(start, confirm))
             proposals += _proposals(
                 _best(search.found, moves, ruling, rounds, order), moves, rounds
@@ -99,8 +101,9 @@ def _best(
         return {}
     found = Found.joined(parts)
     found = found.take(found.cost <= rounds.best[found.row] + moves.margin)
-    records, scales = ruling.records(found.row, found.point), moves.layout.scales
-    columns = (found.row, found.penalty, found.acts.T, found.point.T)
+    records, scales = ruling.followers.records(found.row, found.point), moves.layout.scales
+    chosen = np.delete(records, list(moves.layout.formulas), axis=1)
+    columns = (found.row, found.penalty, found.acts.T, np.nan_to_num(chosen, nan=-np.inf))
     seen, best = set(), {}
     for codes, (row, penalty, acts, point) in zip(
         records, zip(*(each.tolist() for each in columns), strict=True), strict=True

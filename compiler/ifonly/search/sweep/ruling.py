@@ -4,7 +4,6 @@ Intervals only ever rule out. What a corner costs, and whether it is admissible,
 exact evaluator; where that is not what the box promised, the box is cut on the features to blame.
 """
 
-from collections.abc import Iterable
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -12,11 +11,11 @@ import numpy as np
 
 from ifonly.evaluate.evaluator import Evaluator
 from ifonly.ir import expressions as ex
-from ifonly.lower.layout import Layout
-from ifonly.search.sweep.boxes import Boxes, Cuts
+from ifonly.search.sweep.boxes import Boxes
+from ifonly.search.sweep.followers import Followers
 from ifonly.search.sweep.intervals import YES, Intervals
-from ifonly.search.sweep.masks import Masks
 from ifonly.search.sweep.moves import Moves
+from ifonly.search.sweep.reads import Reads
 
 # A condition with more parts, such as a long table of observed values, is left to the evaluator.
 _LONGEST = 400
@@ -42,40 +41,15 @@ class Found(NamedTuple):
         return Found(*(array.compress(wanted, axis=-1) for array in self))
 
 
-class Reads:
-    """The columns whose new values each rule reads, also by way of formulas."""
-
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self.by_rule = {rule.name: self._columns(rule.conditions) for rule in layout.rules}
-        self.any_rule = self._union(self.by_rule)
-        self.pricing = self._union(
-            rule.name for rule in layout.rules if rule.demands or rule.avoided
-        )
-
-    def _union(self, names: Iterable[str]) -> np.ndarray:
-        return np.any([self._columns([]), *(self.by_rule[name] for name in names)], axis=0)
-
-    def _columns(self, conditions: list[ex.Expression]) -> np.ndarray:
-        layout, read, waiting = self._layout, set(), list(conditions)
-        while waiting:
-            names = (name.name for name in ex.names_in(waiting.pop()) if not name.old)
-            new = {layout.policy.positions[name] for name in names} - read
-            waiting += (layout.formulas[at] for at in new if at in layout.formulas)
-            read |= new
-        return np.array([[at in read] for at in layout.grids])
-
-
 class Ruling:
     def __init__(
-        self, moves: Moves, masks: Masks, evaluator: Evaluator, reads: Reads, max_size: int | None
+        self, moves: Moves, evaluator: Evaluator, reads: Reads, max_size: int | None
     ) -> None:
-        self._moves, self._masks, self._evaluator, self._reads = moves, masks, evaluator, reads
-        self._layout = layout = moves.layout
-        self._max_size = np.inf if max_size is None else max_size
+        self._moves, self._evaluator, self._reads = moves, evaluator, reads
+        self.followers, layout = Followers(moves, evaluator, reads), moves.layout
+        self.max_size = np.inf if max_size is None else max_size
         self.has_rules = bool(layout.rules)
-        self.is_settable = np.array([[at in layout.settable] for at in moves.positions])
-        self._is_counted = np.array([[at in layout.counted] for at in moves.positions])
+        self.is_settable = moves.marking(layout.settable)
         self._is_actionable = np.array([[each.is_actionable] for each in moves.features])
 
         # Most rules never get in the way, so a rule is watched only once it has.
@@ -93,12 +67,6 @@ class Ruling:
     def least_costs(self) -> tuple[np.ndarray, np.ndarray]:
         """The entry and the rate of each move, taking all that a rule could set as free."""
         return self._moves.entry * ~self.is_settable, self._moves.rate * ~self.is_settable
-
-    def records(self, row: np.ndarray, points: np.ndarray) -> np.ndarray:
-        records = self._moves.records(row, points)
-        if self._layout.formulas:
-            return self._evaluator.recompute(self._moves.codes[row], records)
-        return records
 
     def surcharge(self, boxes: Boxes, corner: np.ndarray) -> np.ndarray:
         """What the rules add to the cost of all of each box: infinity where they forbid it."""
@@ -118,36 +86,32 @@ class Ruling:
         return total
 
     def judge(
-        self, boxes: Boxes, corner: np.ndarray, floor: np.ndarray
-    ) -> tuple[Found, np.ndarray, Cuts | None]:
-        """The admissible corners, then the boxes that may still hide better, and their cuts."""
-        row, home = boxes.row, self._moves.home.take(boxes.row, axis=1)
+        self, row: np.ndarray, corner: np.ndarray, floor: np.ndarray
+    ) -> tuple[Found, np.ndarray | None]:
+        """The admissible corners, and the columns in which each box may still hide better."""
         if not self.has_rules:
-            return (
-                Found(np.arange(boxes.size), row, floor, 0 * row, corner, corner != home),
-                row[:0],
-                None,
-            )
+            acts = corner != self._moves.home.take(row, axis=1)
+            return Found(np.arange(len(row)), row, floor, 0 * row, corner, acts), None
 
-        old, new = self._moves.codes[row], self.records(row, corner)
-        is_refused, blamed = np.zeros(boxes.size, dtype=bool), np.zeros(corner.shape, dtype=bool)
+        old, new = self._moves.codes[row], self.followers.records(row, corner)
+        is_refused, blamed = np.zeros(len(row), dtype=bool), np.zeros(corner.shape, dtype=bool)
         for name, breaks in self._evaluator.broken(old, new).items():
             if breaks.any():
                 self._watch(name)
                 blamed |= self._reads.by_rule.get(name, self._reads.any_rule) & breaks & ~is_refused
                 is_refused |= breaks
-        penalty = np.zeros(boxes.size, dtype=int)
+        penalty = np.zeros(len(row), dtype=int)
         for name, applies in self._evaluator.avoided(old, new).items():
             if applies.any():
                 self._watch(name)
                 penalty += applies * self._moves.weights[name]
 
         found = self._priced(np.flatnonzero(~is_refused), row, corner, penalty, old, new)
-        is_cheapest = np.zeros(boxes.size, dtype=bool)
+        is_cheapest = np.zeros(len(row), dtype=bool)
         is_cheapest[found.box[found.cost < floor[found.box] + _SAME_COST]] = True
-        # Another value of a free column could tie with the corner, so those are always settled.
-        blamed |= ~is_refused & np.where(is_cheapest, self.is_settable, self._reads.pricing)
-        return found, *self._cuts(boxes, home, corner, blamed)
+        # Other values of these could tie with the corner, and win by being lower.
+        ties = self.is_settable | (self._reads.deriving & self._moves.is_flat.take(row, axis=1))
+        return found, blamed | (~is_refused & np.where(is_cheapest, ties, self._reads.pricing))
 
     def _watch(self, name: str) -> None:
         rule = self._unwatched.pop(name, None)
@@ -182,26 +146,4 @@ class Ruling:
         row, corner, penalty = row[box], corner[:, box], penalty[box]
         cost = (moves.costs(row, corner) * acts).sum(axis=0) + penalty * moves.per_penalty[row]
         found = Found(box, row, cost, penalty, corner, acts)
-        return found.take(is_valid & (acts.sum(axis=0) <= self._max_size))
-
-    def _cuts(
-        self, boxes: Boxes, home: np.ndarray, corner: np.ndarray, blamed: np.ndarray
-    ) -> tuple[np.ndarray, Cuts | None]:
-        """Halve a blamed column. If the rules cannot tell its values apart, the box is done."""
-        if not blamed.any():
-            return boxes.row[:0], None
-        masks, low, high = self._masks, boxes.low, boxes.high
-        first, last = masks.cell_of(np.ceil(low)), masks.cell_of(np.floor(high))
-        stays = corner == home
-        is_open = blamed & (low < high) & (stays | self._is_counted | (first != last))
-        # Whether a column moves matters most, and what rules set follows from the rest.
-        spread = 1 + (high - low) * self._moves.rate.take(boxes.row, axis=1)
-        urgency = is_open * np.where(stays, 1e30, spread * np.where(self.is_settable, 1e-30, 1))
-        unsettled = np.flatnonzero(is_open.any(axis=0))
-        at = (column := urgency.argmax(axis=0)[unsettled], unsettled)
-        corner, stays = corner[at], stays[at]
-        middle = masks.first.take((first[at] + last[at] + 1) // 2, mode="clip")
-        middle = np.where(self._is_counted[column, 0], (low[at] + high[at] + 1) // 2, middle)
-        down = np.where(stays, np.ceil(corner) - 1, np.where(corner < middle, -np.inf, middle - 1))
-        up = np.where(stays, np.floor(corner) + 1, np.where(corner < middle, middle, np.inf))
-        return unsettled, Cuts(column, down, up)
+        return found.take(is_valid & (acts.sum(axis=0) <= self.max_size))
