@@ -16,7 +16,7 @@ from ifonly.ir.rules import Assignment, Require, Rule, Set
 from ifonly.readers.ontologies import formulas as fo
 from ifonly.readers.ontologies.cells import Cell
 from ifonly.readers.ontologies.elimination import Budget
-from ifonly.readers.ontologies.formulas import FALSE, TRUE, Formula, Unknown
+from ifonly.readers.ontologies.formulas import FALSE, TRUE, Finding, Formula, Unknown
 from ifonly.readers.ontologies.graph import Unsupported
 from ifonly.readers.ontologies.grounding import RECORD, Grounder
 from ifonly.readers.ontologies.operands import Operand, as_number
@@ -26,7 +26,7 @@ from ifonly.readers.ontologies.relevance import Relevance
 from ifonly.readers.ontologies.signature import Signature
 from ifonly.readers.ontologies.swrl import Effect, Rules
 from ifonly.readers.ontologies.terms import Axiom, is_a, parts_of
-from ifonly.readers.ontologies.theory import Finding, Theory
+from ifonly.readers.ontologies.theory import Theory
 from ifonly.readers.ontologies.vocabulary import Vocabulary
 
 

@@ -11,7 +11,7 @@ from ifonly.readers.draft import ConceptDraft, Draft
 from ifonly.readers.mistakes import listing
 from ifonly.readers.ontologies import formulas as fo
 from ifonly.readers.ontologies.compiling import Compiler, located
-from ifonly.readers.ontologies.elimination import MOST_STEPS, Budget
+from ifonly.readers.ontologies.elimination import Budget
 from ifonly.readers.ontologies.graph import Unsupported, local_name
 from ifonly.readers.ontologies.terms import Axiom
 
@@ -29,7 +29,7 @@ class Concepts:
         expressions += filter(None, (each.get("formula") for each in written.features))
         self.used = {name.name: name for each in expressions for name in ex.names_in(each)}
         # Classes that no rule names yet are worked out too, but share one allowance of work.
-        self.shared_budget = Budget(2 * MOST_STEPS)
+        self.shared_budget = Budget()
 
     def drafts(self) -> Iterator[ConceptDraft]:
         by_local: dict[str, list[Node]] = defaultdict(list)

@@ -125,6 +125,7 @@ class Domains:
                 found := self._members(ranges)
             ):
                 keys |= self._listed(found, stated, profile)
+        places = 0 if {"min", "max"} <= stated.keys.keys() else places
         origin = self.ontology.origin(link)
         if {"min", "max", "values", "order"} & keys.keys():
             narrowing = [

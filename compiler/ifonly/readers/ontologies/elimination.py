@@ -11,13 +11,13 @@ from ifonly.readers.ontologies import formulas as fo
 from ifonly.readers.ontologies.formulas import TRUE, Formula
 from ifonly.readers.ontologies.terms import Axiom
 
-MOST_STEPS = 400_000
+MOST_STEPS = 200_000
 LARGEST_CONDITION = 20_000
 DEEPEST_CONDITION = 40
 
 
 class TooHard(Exception):
-    """Its argument is the atom whose removal went past the limits."""
+    """Its argument is the number of the atom at which the work went past a limit."""
 
 
 class Claim(IntEnum):
@@ -65,7 +65,8 @@ def eliminate(
             continue
         deriving, using = store.remove_all(atom), store.remove_all(-atom)
         for first, second in product(deriving, using):
-            budget.spend(1 + (fo.size(first.rest) + fo.size(second.rest)) // 8, atom)
+            length = sum(fo.size(each.rest) + len(each.literals) for each in (first, second))
+            budget.spend(1 + length // 8, atom)
             if resolvent := _resolve(first, second, atom):
                 merged = store.add(resolvent)
                 if fo.size(merged) > LARGEST_CONDITION or fo.depth(merged) > DEEPEST_CONDITION:

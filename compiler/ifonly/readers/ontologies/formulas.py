@@ -73,6 +73,14 @@ Formula = Leaf | Junction
 TRUE, FALSE = Junction(True, ()), Junction(False, ())
 
 
+@dataclass(frozen=True)
+class Finding:
+    """A formula, and the axioms that it rests on."""
+
+    formula: Formula
+    support: frozenset[Axiom]
+
+
 def truth(value: bool) -> Formula:
     return TRUE if value else FALSE
 

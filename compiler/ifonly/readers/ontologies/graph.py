@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import TypeVar
@@ -19,6 +19,8 @@ SWRLB = Namespace("http://www.w3.org/2003/11/swrlb#")
 SWRLA = Namespace("http://swrl.stanford.edu/ontologies/3.3/swrla.owl#")
 SQWRL = Namespace("http://sqwrl.stanford.edu/ontologies/built-ins/3.4/sqwrl.owl#")
 BUILT_IN = tuple(map(str, (RDF, RDFS, OWL, XSD, SH, SWRL, SWRLB, SWRLA, SQWRL, IFONLY)))
+
+_LABELS = (RDFS.label, SKOS.prefLabel)
 
 Triple = tuple[Node, Node, Node]
 Item = TypeVar("Item")
@@ -52,8 +54,10 @@ def reachable(start: Iterable[Item], neighbours: Callable[[Item], Iterable[Item]
     return found
 
 
-def _in_stable_order(nodes: Iterable[Node]) -> list[Node]:
+def _in_stable_order(nodes: Collection[Node]) -> list[Node]:
     """Names and literals by their text, then blank nodes as they were read."""
+    if len(nodes) < 2:
+        return list(nodes)
     return sorted(nodes, key=lambda node: (1, "") if isinstance(node, BNode) else (0, str(node)))
 
 
@@ -120,7 +124,7 @@ class Ontology:
 
     def labels(self, node: Node) -> list[str]:
         """English and untagged labels come first."""
-        found = self.objects(node, RDFS.label) + self.objects(node, SKOS.prefLabel)
+        found = [each for link in _LABELS for each in self.objects(node, link)]
         texts = [each for each in found if isinstance(each, Literal) and each.strip()]
         texts.sort(key=lambda text: (text.language or "en").split("-")[0].lower() != "en")
         return [" ".join(text.split()) for text in texts]
@@ -143,10 +147,9 @@ class Ontology:
         if predicate is not None and value is not None:
             triples = [(subject, predicate, value)]
         else:
-            about = self.about(subject).items()
-            triples = [
-                (subject, p, o) for p, found in about for o in found if predicate in (None, p)
-            ]
+            about = self.about(subject)
+            links = about if predicate is None else [predicate]
+            triples = [(subject, link, each) for link in links for each in about.get(link, ())]
         places = [self._places[triple] for triple in triples if triple in self._places]
         if not places:
             return NOWHERE

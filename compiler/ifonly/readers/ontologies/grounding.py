@@ -126,9 +126,16 @@ class Grounder:
         described = self._described(filler, above)
         if isinstance(described, ValueSet) and described.is_empty:
             return FALSE
-        implied = [Free(Atom(who, link, described, count))]
+        implied: list[Formula] = [Free(Atom(who, link, described, count))]
         if (link, who) in self._unfolding:
             return implied[0]
+        if isinstance(described, ValueSet) and described.is_single:
+            for rival in (
+                rival for each in above for rival in self.hierarchy.disjoint.get(each, ())
+            ):
+                known = self.derivations(rival, who)
+                implied += [fo.implies(g, fo.negation(self.value_in(v, filler))) for g, v in known]
+                implied.append(Free(Atom(who, rival, described), positive=False))
         self._unfolding.add((link, who))
         kinds = [kind for each in above for kind in self.signature.stated("Domain", each)]
         kinds += [kind for each in above for kind in self.signature.stated("Range", inverse(each))]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cached_property
+from itertools import permutations
 
 from rdflib import RDF, URIRef
 from rdflib.term import Node
@@ -29,7 +30,11 @@ class Hierarchy:
         self.parents: dict[Part, list[Part]] = defaultdict(list)
         self.children: dict[Part, list[Part]] = defaultdict(list)
         self._families: dict[Part, Part] = {}
+        self.disjoint: dict[Part, list[Part]] = defaultdict(list)
         for axiom in axioms:
+            if axiom.term.kind == "DisjointProperties":
+                for one, other in permutations(axiom.term.parts, 2):
+                    self.disjoint[one].append(other)
             for lower, upper in inclusions(axiom.term):
                 for a, b in ((lower, upper), (inverse(lower), inverse(upper))):
                     self.parents[a].append(b)

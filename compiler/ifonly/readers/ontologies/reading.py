@@ -1,6 +1,8 @@
 """From ontology files to a draft: load, bind, draft features, compile, and give an account."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -39,13 +41,26 @@ def read_ontologies(
     sources: Sequence[Any], *, stated: Draft, columns: Sequence[str] | None, data: DataFrame | None
 ) -> Draft:
     """What the sources say, beside the YAML in `stated`. `columns` is None if none are known."""
-    ontology = load_ontology(sources)
+    with _collector_paused():
+        ontology = load_ontology(sources)
+        try:
+            return _Reading(ontology, stated, columns, data).draft()
+        except RecursionError:
+            message = "the ontology's definitions are nested too deeply"
+            fix = "shorten the chains of rules, datatypes or properties that define each other"
+            raise mistake("ontology-limit", message, fix, _first_file(ontology)) from None
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Nearly all that is built here stays in use, yet searching it takes 40% of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
     try:
-        return _Reading(ontology, stated, columns, data).draft()
-    except RecursionError:
-        message = "the ontology's definitions are nested too deeply"
-        fix = "shorten the chains of rules, datatypes or properties that define each other"
-        raise mistake("ontology-limit", message, fix, _first_file(ontology)) from None
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _first_file(ontology: Ontology) -> Origin:
@@ -76,15 +91,16 @@ class _Reading:
         axioms = self._name_axioms()
         survey = self._survey()
         signature = Signature(self.ontology, axioms)
-        signature.properties |= dict.fromkeys(survey.paths)
-        signature.classes |= dict.fromkeys(survey.targets)
+        left_out = Signature(self.ontology, list(self.skipped))
+        signature.properties |= left_out.properties | dict.fromkeys(survey.paths)
+        signature.classes |= left_out.classes | dict.fromkeys(survey.targets)
         binder = Binder(
             signature, self.vocabulary, self.yaml, self.table.could_be_boolean, self.is_ignored
         )
         try:
             subject, is_inferred = self._bind(binder, survey, axioms)
         except PolicyError as error:
-            return self._unfinished([*binder.diagnostics, *error.diagnostics])
+            return self._unfinished(error.diagnostics)
         for term in binder.listed:
             if term in binder.columns:
                 self.written.append(self.vocabulary.feature(term, binder.columns[term]))
@@ -93,10 +109,10 @@ class _Reading:
             binder, Domains(signature, axioms, subject, survey.mentions), self.table, self.yaml
         )
         drafter.draft()
-        record = None if binder.diagnostics else drafter.record(subject)
+        record = drafter.record(subject)
         features = self._features(drafter)
         if record is None:
-            return self._unfinished(binder.diagnostics, features)
+            return self._unfinished([], features)
         compiler = Compiler(signature, record, axioms, self.vocabulary)
         try:
             compiler.compile(self.names.new, drafter.domains.sources.__contains__)
@@ -171,7 +187,9 @@ class _Reading:
         if self.table.columns is None:
             binder.bind_to_own_names(stated, survey.paths)
         has_rules = any(each.rules or each.concepts for each in self.written)
-        if not (binder.columns or binder.diagnostics or has_rules):
+        if binder.diagnostics:
+            raise PolicyError(*binder.diagnostics)
+        if not (binder.columns or has_rules):
             raise self._binds_nothing(binder)
         used = (name for axiom in axioms for name in axiom.names if binder.is_class(name))
         subject = stated or binder.inferred_subject(survey.targets, used)
@@ -182,9 +200,8 @@ class _Reading:
     def _binds_nothing(self, binder: Binder) -> PolicyError:
         terms = listing(map(self.ontology.label, binder.properties), 8)
         has = f"its properties are {terms}" if terms else "it has no properties"
-        columns = listing(
-            [*(each.name for each in self.yaml.features), *(self.table.columns or ())], 8
-        )
+        known = [*(each.name for each in self.yaml.features), *(self.table.columns or ())]
+        columns = listing(dict.fromkeys(known), 8)
         return mistake(
             "nothing-bound",
             f"no term of the ontology is a column: {has}"

@@ -110,7 +110,7 @@ class Drafter:
         if all(each <= NUMBERS for each in sets) and all(len(each) == 1 for each in spans):
             ordered = sorted(zip(meanings, spans, strict=True), key=lambda p: _start(p[1][0]))
             one_hot = {column: span for column, (span,) in ordered}
-        elif not has_own_column and all(map(_is_single, sets)):
+        elif not has_own_column and all(each.is_single and each.listed for each in sets):
             members: list[Any] = [next(iter(each.listed)) for each in sets]
             values = (self.ontology.name(m) if isinstance(m, Node) else m for m in members)
             one_hot = dict(zip(meanings, values, strict=True))
@@ -210,7 +210,3 @@ def _suggest(feature: FeatureDraft, key: str, value: Any) -> None:
 
 def _start(span: Interval) -> tuple:
     return span.low is not None, span.low or 0, not span.includes_low
-
-
-def _is_single(values: ValueSet) -> bool:
-    return len(values.listed) == 1 and not values.unlisted and (values & NUMBERS).is_empty

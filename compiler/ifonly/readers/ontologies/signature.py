@@ -8,7 +8,7 @@ from rdflib import OWL, RDF, RDFS, Literal, URIRef
 from rdflib.term import Node
 
 from ifonly.readers.ontologies.cells import Cell
-from ifonly.readers.ontologies.graph import Ontology, Unsupported, is_built_in
+from ifonly.readers.ontologies.graph import SWRL, Ontology, Unsupported, is_built_in
 from ifonly.readers.ontologies.literals import is_datatype
 from ifonly.readers.ontologies.terms import DEEPEST_NESTING, Axiom, Part, Term, is_a, parts_of
 from ifonly.readers.ontologies.value_sets import NO_VALUES, ValueSet, union
@@ -16,6 +16,7 @@ from ifonly.readers.ontologies.value_sets import NO_VALUES, ValueSet, union
 RESTRICTIONS = ("some", "only", "value", "min", "max", "exactly", "Self")
 CLASS_AXIOMS = ("SubClassOf", "EquivalentTo", "DisjointClasses", "DisjointUnionOf")
 EVERYTHING = frozenset({OWL.Thing, RDFS.Resource, RDFS.Literal})
+_OF_LINKS = ("InverseOf", "SubPropertyChain", "Symmetric", "Transitive")
 _NOT_OF_PROPERTIES = ("SameAs", "DifferentIndividuals", "malformed")
 
 
@@ -36,6 +37,11 @@ class Signature:
         self._about: dict[tuple[str, Any], list[Axiom]] = defaultdict(list)
         self._sets: dict[tuple[Cell, Node], ValueSet] = {}
         self._depth = 0
+        for atom in ontology.subjects(RDF.type, SWRL.IndividualPropertyAtom):
+            self.object_properties |= dict.fromkeys(ontology.objects(atom, SWRL.propertyPredicate))
+        # A malformed restriction is reported by whether its property is a column.
+        restricted = (link for _, link in ontology.pairs(OWL.onProperty))
+        self.properties |= dict.fromkeys(filter(_is_own, restricted))
         for axiom in axioms:
             self._note_datatype(axiom.term)
         for axiom in axioms:
@@ -91,6 +97,8 @@ class Signature:
             case kind, links if kind not in _NOT_OF_PROPERTIES:
                 for link in links:
                     self._note_use(link, OWL.Thing)
+                if kind in _OF_LINKS:
+                    self.object_properties |= dict.fromkeys(links)
 
     def _note_atom(self, atom: Term) -> None:
         match atom.kind, atom.parts:
@@ -126,6 +134,8 @@ class Signature:
 
     def is_object_property(self, link: Part) -> bool:
         if link in self.object_properties or isinstance(link, Term):
+            return True
+        if Term("inverse", (link,)) in self.fillers:
             return True
         inner = (part for filler in self.fillers.get(link, ()) for part in parts_of(filler))
         return any(part in self.classes or part in self.individuals for part in inner)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from rdflib import URIRef
@@ -37,7 +38,7 @@ def is_a(part: Any, *kinds: str) -> bool:
     return isinstance(part, Term) and part.kind in kinds
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Axiom:
     term: Term
     text: str  # in Manchester style, with labels
@@ -47,6 +48,6 @@ class Axiom:
     name: str = ""
     number: int = 0  # its place in an order that does not depend on the syntax
 
-    @property
+    @cached_property
     def names(self) -> list[URIRef]:
         return list(dict.fromkeys(p for p in parts_of(self.term) if isinstance(p, URIRef)))

@@ -1,32 +1,24 @@
 """What the statements demand of the columns, and what they entail, with no free atom left."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
 from itertools import product
 from math import prod
 
 from ifonly.readers.ontologies import formulas as fo
 from ifonly.readers.ontologies.elimination import Budget, Claim, Clause, TooHard, eliminate
-from ifonly.readers.ontologies.formulas import FALSE, TRUE, Atom, Formula, Free
+from ifonly.readers.ontologies.formulas import FALSE, TRUE, Atom, Finding, Formula, Free
 from ifonly.readers.ontologies.graph import Unsupported, reachable
+from ifonly.readers.ontologies.horn import derive, is_small, needs_first
 from ifonly.readers.ontologies.relevance import Relevance, Statement
 from ifonly.readers.ontologies.terms import Axiom
 from ifonly.readers.ontologies.unnamed_values import relate
 
-_LARGEST_DEFINITION = 500
-_DEEPEST_DEFINITION = 15
 _MOST_PRODUCTS = 16
 
 _Disjunction = tuple[frozenset[int], Formula]
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A formula over the columns alone, and the axioms that it rests on."""
-
-    formula: Formula
-    support: frozenset[Axiom]
 
 
 class Theory:
@@ -61,37 +53,21 @@ class Theory:
                 if is_class and name.atom not in candidates:  # type: ignore[union-attr]
                     candidates[name.atom] = meaning, statement  # type: ignore[union-attr]
                     break
-        users: dict[Atom, list[Atom]] = defaultdict(list)
-        unmet: dict[Atom, int] = {}
-        for atom, (meaning, _) in candidates.items():
-            needs = dict.fromkeys(f.atom for f in fo.free_in(meaning) if f.atom in candidates)
-            unmet[atom] = len(needs)
-            for other in needs:
-                users[other].append(atom)
+        needs = {
+            atom: [each.atom for each in fo.free_in(meaning) if each.atom in candidates]
+            for atom, (meaning, _) in candidates.items()
+        }
         defining = set()
-        for atom in (ready := [atom for atom, count in unmet.items() if not count]):
+        for atom in needs_first(needs):
             meaning, statement = candidates[atom]
             found = self.written_out(meaning)
-            is_small = fo.size(found.formula) <= _LARGEST_DEFINITION
-            if is_small and fo.depth(found.formula) <= _DEEPEST_DEFINITION:
-                self.definitions[atom] = replace(found, support=found.support | {statement.axiom})  # type: ignore[arg-type]
+            if is_small(found.formula) and statement.axiom:
+                self.definitions[atom] = Finding(found.formula, found.support | {statement.axiom})
                 defining.add(statement)
-            for user in users[atom]:
-                unmet[user] -= 1
-                if not unmet[user]:
-                    ready.append(user)
         return defining
 
     def written_out(self, formula: Formula) -> Finding:
-        support: set[Axiom] = set()
-
-        def expand(leaf: fo.Leaf) -> Formula:
-            if not (isinstance(leaf, Free) and (found := self.definitions.get(leaf.atom))):
-                return leaf
-            support.update(found.support)
-            return found.formula if leaf.positive else fo.negation(found.formula)
-
-        return Finding(fo.map_leaves(formula, expand), frozenset(support))
+        return _substituted(formula, self.definitions)
 
     def _new_number(self, atom: Atom | None = None) -> int:
         self.atoms.append(atom)
@@ -166,10 +142,7 @@ class Theory:
             atom = self.atoms[fault.args[0]]
             label = self.relevance.grounder.ontology.label
             place = f" at `{label(atom.name)}`" if atom and not hasattr(atom.name, "parts") else ""
-            raise Unsupported(
-                f"reasoning by cases over the classes with no column went past its limit{place}",
-                "define those classes by the columns with EquivalentTo, or give them columns",
-            ) from None
+            raise _too_hard(place) from None
 
     def demands(self) -> dict[Axiom | None, Finding]:
         """What the columns must satisfy, under the axiom that does the forbidding."""
@@ -188,8 +161,23 @@ class Theory:
     def entailed(self, formula: Formula, budget: Budget) -> Finding:
         """When a record that is consistent with the ontology entails the formula."""
         found = self.written_out(self.relevance.settled(formula))
-        if not fo.free_in(found.formula):
+        atoms = fo.free_in(found.formula)
+        if not atoms:
             return found
+        derived = {each.atom: self._horn.get(self.numbers.get(each.atom, 0)) for each in atoms}
+        if all(each.positive and derived[each.atom] for each in atoms):
+            known = _substituted(found.formula, derived)
+            return Finding(fo.simplified(known.formula), known.support | found.support)
+        return self._refuted(found, budget)
+
+    @cached_property
+    def _horn(self) -> dict[int, Finding]:
+        return derive(self.clauses, range(1, len(self.atoms)), self._is_about_values)
+
+    def _refuted(self, found: Finding, budget: Budget) -> Finding:
+        """Where the formula's negation contradicts the clauses that bear on it."""
+        if budget.steps < 0:
+            raise _too_hard("")
         question = list(
             self._clauses(fo.negation(found.formula), None, Claim.QUESTION, found.support)
         )
@@ -226,3 +214,22 @@ def _indirectness(statement: Statement) -> int:
     if all(isinstance(side, Free) for side in statement.sides):
         return 2
     return int(all(fo.free_in(side) for side in statement.sides))
+
+
+def _substituted(formula: Formula, meanings: Mapping[Atom, Finding | None]) -> Finding:
+    support: set[Axiom] = set()
+
+    def expand(leaf: fo.Leaf) -> Formula:
+        if not (isinstance(leaf, Free) and (found := meanings.get(leaf.atom))):
+            return leaf
+        support.update(found.support)
+        return found.formula if leaf.positive else fo.negation(found.formula)
+
+    return Finding(fo.map_leaves(formula, expand), frozenset(support))
+
+
+def _too_hard(place: str) -> Unsupported:
+    return Unsupported(
+        f"reasoning by cases over the classes with no column went past its limit{place}",
+        "define those classes by the columns with EquivalentTo, or give them columns",
+    )

@@ -73,6 +73,11 @@ class ValueSet:
     def is_full(self) -> bool:
         return (~self).is_empty
 
+    @property
+    def is_single(self) -> bool:
+        is_finite = not (self.unlisted or self.missing or any(self.stretches[::2]))
+        return is_finite and len(self.listed) + len(self.cuts) == 1
+
     def intervals(self) -> Iterator[Interval]:
         start: tuple[Fraction | None, bool] | None = (None, False) if self.stretches[0] else None
         for index, inside in enumerate(self.stretches[1:]):
