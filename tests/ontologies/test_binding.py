@@ -129,6 +129,17 @@ def test_a_range_is_a_rule_unless_it_spares_existing_rows(tmp_path):
     assert (policy.rules, policy.feature("age").maximum) == ((), 120)
 
 
+def test_a_restriction_is_a_rule_and_takes_no_value_from_the_range(tmp_path):
+    text = turtle(
+        AGE.format("colour", '[owl:oneOf ("green" "red")]')
+        + ":Person rdfs:subClassOf [owl:onProperty :colour ;"
+        + ' owl:allValuesFrom [owl:oneOf ("green")]] .'
+    )
+    policy, red = load(tmp_path, text), {"colour": "red"}
+    assert policy.feature("colour").values == ("green", "red")
+    assert policy.broken_rules(red, red) == ["person-subclassof-colour-only-green"]
+
+
 def test_others_covers_the_terms_that_nothing_lists(tmp_path):
     text = aged(more=":race a owl:DatatypeProperty . :pay a owl:DatatypeProperty ; ifonly:cost 2 .")
     data = pd.DataFrame({"age": [20, 30], "race": ["a", "b"], "pay": [5, 9]})

@@ -67,13 +67,16 @@ class Cell:
     buckets: dict[Category, ValueSet] = field(default_factory=dict)
     spelling: tuple[Category, Category] | None = None  # of false and true
     strangers: dict[str, None] = field(default_factory=dict)  # values asked for, but not had
+    feature: Feature | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, feature: Feature, ontology: Ontology) -> "Cell":
         values = None if feature.is_number or feature.open_ended else feature.values
         spans = feature.group.spans if feature.group else ()
         buckets = dict(zip(feature.values, map(numbers_within, spans), strict=False))
-        return cls(feature.name, feature.kind, ontology, values, buckets, feature.spelling)
+        return cls(
+            feature.name, feature.kind, ontology, values, buckets, feature.spelling, {}, feature
+        )
 
     @cached_property
     def present(self) -> ValueSet:

@@ -1,7 +1,7 @@
 """From axioms to the rules and concepts of a policy, with an account of each axiom."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -59,9 +59,9 @@ class Compiler:
         self.serves: dict[Axiom, dict[str, None]] = defaultdict(dict)  # the rules that rest on it
 
     def compile(
-        self, new_name: Callable[[str | None, str], str], is_domain: Callable[[Axiom], bool]
+        self, new_name: Callable[[str | None, str], str], implied: Container[Axiom]
     ) -> None:
-        """`is_domain` says that an axiom is wanted only as a feature's domain."""
+        """The domains imply some axioms. If those spare existing rows, no rule is needed."""
         for axiom in self.axioms:
             self._check_form(axiom)
             if absent := self.reach.awaited(axiom):
@@ -76,7 +76,7 @@ class Compiler:
             self._add(replace(rule, name=name), axiom, support)
         for axiom, found in demands.items():
             formula = self._compilable(found.formula, axiom)
-            if formula is not TRUE and not (is_domain(axiom) and self._spares_existing(axiom)):
+            if formula is not TRUE and not (axiom in implied and self._spares_existing(axiom)):
                 name = new_name(axiom.name, "constraint") if axiom in self._named else axiom.name
                 self._add(Require(name, _requirement(formula)), axiom, found.support)
 

@@ -19,7 +19,7 @@ from ifonly.readers.ontologies.binding import is_called
 from ifonly.readers.ontologies.cells import Cell
 from ifonly.readers.ontologies.graph import IFONLY, Ontology
 from ifonly.readers.ontologies.literals import is_true
-from ifonly.readers.ontologies.record import Record
+from ifonly.readers.ontologies.record import Record, Table
 
 _LONGEST_NAME = 60
 _SIGNS = {">=": "from", "<=": "to", ">": "over", "<": "under", "->": "implies"}
@@ -52,6 +52,7 @@ class Names:
 
 def _slug(text: str, digest: str) -> str:
     text = re.sub(r"\?\w+|\b(?:integer|decimal|float|double|int)(?=\[)", " ", text)
+    text = re.sub(r"(\.\d*[1-9])0+\b|\.0+\b", r"\1", text)  # editors respell 40 as 40.0
     words = re.findall(r"->|[<>]=?|(?<![\w-])-?\d[\d.]*\b|\w+", text)
     name = "-".join(_SIGNS.get(word, re.sub("^-", "minus-", word)) for word in words).lower()
     if 0 < len(name) <= _LONGEST_NAME:
@@ -98,6 +99,7 @@ class Ignoring:
 class Context:
     ontology: Ontology
     record: Record
+    table: Table
     features: dict[str, FeatureDraft]
     names: Names
     is_ignored: Ignoring

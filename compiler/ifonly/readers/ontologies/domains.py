@@ -11,7 +11,7 @@ from rdflib.term import Node
 
 from ifonly.ir.expressions import Category
 from ifonly.ir.features import Change, Kind
-from ifonly.ir.numbers import plain
+from ifonly.ir.numbers import Interval, plain
 from ifonly.readers.draft import FeatureDraft, Setting
 from ifonly.readers.features.groups import group_columns
 from ifonly.readers.features.kinds import kind_by_keys
@@ -27,7 +27,7 @@ from ifonly.readers.ontologies.literals import (
 )
 from ifonly.readers.ontologies.signature import Signature, filler_of, one_of
 from ifonly.readers.ontologies.terms import Axiom, Part, Term, is_a, parts_of
-from ifonly.readers.ontologies.value_sets import NUMBERS, ValueSet
+from ifonly.readers.ontologies.value_sets import NUMBERS, ValueSet, listing, numbers_within
 from ifonly.readers.sample import Profile
 
 _NUMERIC_BUILT_INS = frozenset(
@@ -61,6 +61,7 @@ class Domains:
             for link, use in _uses_in_rule(axiom.term) if axiom.term.kind == "Rule" else ():
                 self.used.setdefault(link, []).append(use)
         self.sources: dict[Axiom, str] = {}  # the axioms that gave a feature its domain
+        self.implied: set[Axiom] = set()  # the ranges that hold of the whole domain
 
     def ranges(self, link: Node) -> list[tuple[Part, Axiom]]:
         """The fillers that every record's value lies in."""
@@ -105,49 +106,59 @@ class Domains:
         ranges = self.ranges(link)
         allowed = self.allowed([filler for filler, _ in ranges])
         parts = [part for filler, _ in ranges for part in self._written_out(filler)]
-        told = kind_by_keys(stated)
-        keys: dict[str, Any] = {}
-        places = 0
-        members = self._enumerated(parts, allowed)
-        if group_columns(stated) and told is not Kind.NUMBER:
-            keys = _bounds(parts, allowed, profile)
-        elif members and told is not Kind.NUMBER and "formula" not in stated.keys:
-            keys = self._listed(members, stated, profile)
-        elif allowed <= NUMBERS and not allowed.is_empty and told in (None, Kind.NUMBER):
-            keys = {"type": Kind.NUMBER} | _bounds(parts, allowed, profile)
-            bounds = (str(part.parts[1]).partition(".")[2] for part in parts if is_a(part, "facet"))
-            places = max((len(each) for each in bounds if each.isdigit()), default=0)
-        elif told is None:
-            keys = self._by_use(link, allowed, profile, "formula" in stated.keys)
-        if told not in (None, Kind.BOOLEAN, Kind.NUMBER) or keys.get("type") is Kind.CATEGORY:
-            is_listed = "values" in keys or {"values", "order"} & stated.keys.keys()
-            if not (is_listed or profile or group_columns(stated)) and (
-                found := self._members(ranges)
-            ):
-                keys |= self._listed(found, stated, profile)
-        places = 0 if {"min", "max"} <= stated.keys.keys() else places
+        keys = self._keys(link, stated, profile, allowed, parts)
         origin = self.ontology.origin(link)
         if {"min", "max", "values", "order"} & keys.keys():
-            narrowing = [
-                axiom
-                for filler, axiom in ranges
-                if isinstance(filler, Term) or not is_datatype(filler)
-            ]
+            narrowing = [axiom for filler, axiom in ranges if not is_datatype(filler)]
             self.sources |= dict.fromkeys(narrowing, stated.name)
             origin = narrowing[0].origin if narrowing else origin
+        is_bounded = {"min", "max"} & keys.keys() and not {"min", "max"} & stated.keys.keys()
+        if is_bounded and _span(keys) <= allowed:
+            self.implied.update(axiom for _, axiom in ranges if axiom.term.kind == "Range")
+        bounds = [str(part.parts[1]).partition(".")[2] for part in parts if is_a(part, "facet")]
+        places = max((len(each) for each in bounds if each.isdigit() and is_bounded), default=0)
         guesses = {key: Setting(value, origin, is_guess=True) for key, value in keys.items()}
         return FeatureDraft(stated.name, guesses, self.ontology.origin(link), places)
 
-    def _enumerated(self, parts: list[Any], allowed: ValueSet) -> list[Node]:
-        """The values, in their written order, if the ranges leave only a few named ones."""
-        if allowed.unlisted or any(allowed.stretches[::2]):
-            return []
-        found = []
-        for member in (each for part in parts if is_a(part, "oneOf") for each in part.parts):
-            with suppress(Unsupported):
-                found += [member] if self.anything.among([member]) <= allowed else []
-        is_boolean = not found and allowed.listed == {False, True}
-        return [Literal(False), Literal(True)] if is_boolean else found
+    def _keys(
+        self,
+        link: Node,
+        stated: FeatureDraft,
+        profile: Profile | None,
+        allowed: ValueSet,
+        parts: list[Any],
+    ) -> dict[str, Any]:
+        told, is_computed = kind_by_keys(stated), "formula" in stated.keys
+        if group_columns(stated):
+            return _bounds(parts, allowed, profile)
+        if not allowed.is_empty and allowed <= listing([False, True]):
+            return {"type": Kind.BOOLEAN}
+        may_be_listed = told in (None, Kind.CATEGORY, Kind.ORDINAL) and not is_computed
+        if may_be_listed and (members := self._enumerated(link, profile is not None)):
+            return self._listed(members, stated, profile)
+        if told in (None, Kind.NUMBER) and not allowed.is_empty and allowed <= NUMBERS:
+            return {"type": Kind.NUMBER} | _bounds(parts, allowed, profile)
+        if not may_be_listed:
+            return {}
+        if not profile and (members := self._members(self.ranges(link))):
+            return self._listed(members, stated, profile)
+        return {} if told else self._by_use(link, allowed, profile)
+
+    def _enumerated(self, link: Node, has_data: bool) -> list[Node]:
+        """The values, in their written order, if there are only a few named ones.
+
+        A row with any other value cannot be read. So where a range or the data can tell what the
+        column holds, a restriction is left to be a rule.
+        """
+        stated = self.signature.stated("Range", link)
+        restricted = [] if has_data else [filler for filler, _ in self.ranges(link)]
+        for fillers in (stated, restricted):
+            allowed = self.allowed(fillers)
+            if not (allowed.is_empty or allowed.unlisted or any(allowed.stretches[::2])):
+                parts = (part for filler in fillers for part in self._written_out(filler))
+                members = (each for part in parts if is_a(part, "oneOf") for each in part.parts)
+                return [each for each in members if not self.allowed([one_of(each)]).unlisted]
+        return []
 
     def _members(self, ranges: list[tuple[Part, Axiom]]) -> list[Node]:
         """The range's known individuals or, in a partition of values, its lowest subclasses."""
@@ -168,8 +179,6 @@ class Domains:
         self, members: list[Node], stated: FeatureDraft, profile: Profile | None
     ) -> dict[str, Any]:
         values = tuple(dict.fromkeys(self.spelt(member, profile) for member in members))
-        if all(isinstance(value, bool) for value in values):
-            return {"type": Kind.BOOLEAN}
         is_directed = stated.get("change") in (Change.INCREASE, Change.DECREASE) or (
             {"max_increase", "max_decrease"} & stated.keys.keys()
         )
@@ -187,19 +196,16 @@ class Domains:
             value = value if found is None else found  # type: ignore[assignment]
         return plain(value) if isinstance(value, Fraction) else value
 
-    def _by_use(
-        self, link: Node, allowed: ValueSet, profile: Profile | None, is_computed: bool
-    ) -> dict[str, Any]:
-        if is_computed:
-            return {}
-        if (allowed & NUMBERS).is_empty or self.signature.is_object_property(link):
+    def _by_use(self, link: Node, allowed: ValueSet, profile: Profile | None) -> dict[str, Any]:
+        is_text = not allowed.is_empty and (allowed & NUMBERS).is_empty
+        if is_text or self.signature.is_object_property(link):
             return {"type": Kind.CATEGORY}
         uses = [*self.signature.fillers.get(link, ()), *self.used.get(link, ())]
         parts = [part for use in uses for part in self._written_out(use)]
         datatypes = {part.datatype if isinstance(part, Literal) else part for part in parts}
         if any(is_a(part, "facet") and part.parts[0] in BOUNDS for part in parts):
-            is_text = profile and profile.words and not len(profile.numbers)
-            return {} if is_text else {"type": Kind.NUMBER}
+            has_no_numbers = profile and not len(profile.numbers)
+            return {} if has_no_numbers else {"type": Kind.NUMBER}
         if XSD.boolean in datatypes and (profile is None or profile.is_boolean):
             return {"type": Kind.BOOLEAN}
         if profile or not datatypes - {OWL.Thing, RDFS.Literal}:
@@ -265,6 +271,10 @@ def _bounds(parts: list[Any], allowed: ValueSet, profile: Profile | None) -> dic
                 end + inward if is_whole and not is_included and end.denominator == 1 else end
             )
     return keys
+
+
+def _span(keys: Mapping[str, Any]) -> ValueSet:
+    return numbers_within(Interval(keys.get("min"), keys.get("max"), includes_high=True))
 
 
 def _numbers_in(parts: list[Any]) -> Iterator[Fraction]:

@@ -41,7 +41,7 @@ _RATIO = re.compile(r"[+-]?\d{1,100}/[1-9]\d{0,99}")
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 
-def is_datatype(node: Node) -> bool:
+def is_datatype(node: object) -> bool:
     return str(node).startswith(str(XSD)) or node in NUMBER_TYPES | TEXT_TYPES | {RDFS.Literal}
 
 

@@ -44,7 +44,7 @@ def read_ontologies(
     with _collector_paused():
         ontology = load_ontology(sources)
         try:
-            return _Reading(ontology, stated, columns, data).draft()
+            return Reading(ontology, stated, columns, data).draft()
         except RecursionError:
             message = "the ontology's definitions are nested too deeply"
             fix = "shorten the chains of rules, datatypes or properties that define each other"
@@ -67,7 +67,7 @@ def _first_file(ontology: Ontology) -> Origin:
     return Origin(next(iter(ontology.files), None))
 
 
-class _Reading:
+class Reading:
     def __init__(
         self, ontology: Ontology, yaml: Draft, columns: Sequence[str] | None, data: DataFrame | None
     ) -> None:
@@ -105,7 +105,7 @@ class _Reading:
             if term in binder.columns:
                 self.written.append(self.vocabulary.feature(term, binder.columns[term]))
         self.table.stated = self._all_written()
-        drafter = Drafter(
+        self.drafter = drafter = Drafter(
             binder, Domains(signature, axioms, subject, survey.mentions), self.table, self.yaml
         )
         drafter.draft()
@@ -113,15 +113,15 @@ class _Reading:
         features = self._features(drafter)
         if record is None:
             return self._unfinished([], features)
-        compiler = Compiler(signature, record, axioms, self.vocabulary)
+        self.compiler = compiler = Compiler(signature, record, axioms, self.vocabulary)
         try:
-            compiler.compile(self.names.new, drafter.domains.sources.__contains__)
+            compiler.compile(self.names.new, drafter.domains.implied)
         except Unsupported as fault:
             too_hard = Diagnostic(
                 "ontology-limit", fault.reason, fault.help, _first_file(self.ontology)
             )
             return self._unfinished([too_hard], features)
-        concepts = Concepts(compiler, merge([self.table.stated, features]))
+        self.concepts = concepts = Concepts(compiler, merge([self.table.stated, features]))
         compiled = Draft(
             concepts=list(concepts.drafts()), rules=[rule for rule, _ in compiler.rules]
         )
@@ -130,6 +130,7 @@ class _Reading:
             if is_true(Literal(self.vocabulary.text(axiom.notes, "override") or "")):
                 compiled.overriding_rules.add(rule.name)
         shapes = self._compile_shapes(record, features, compiler)
+        drafter.hold_fixed_what_has_no_domain()
         account = Account(binder, drafter, compiler, concepts, self.skipped)
         compiled.bindings = [*account.terms(), *map(account.axiom, self.axioms), *accounted]
         compiled.diagnostics = [
@@ -227,7 +228,9 @@ class _Reading:
             return to_expression(compiler.membership(name).formula)
 
         by_name = {each.name: each for each in features.features}
-        context = Context(self.ontology, record, by_name, self.names, self.is_ignored, member)
+        context = Context(
+            self.ontology, record, self.table, by_name, self.names, self.is_ignored, member
+        )
         compile_shapes(context)
         context.draft.bindings.sort(key=lambda each: (each.subject, each.outcome))
         return context.draft

@@ -77,6 +77,7 @@ class Drafter:
         self.ontology = binder.ontology
         self.features: dict[Node, FeatureDraft] = {}
         self.groups: dict[Axiom, str] = {}
+        self.lacking: list[FeatureDraft] = []  # with no domain, unless a shape gives one
         self.diagnostics: list[Diagnostic] = []
         self.grouped = {c for each in table.stated.features for c in group_columns(each)}
 
@@ -149,8 +150,7 @@ class Drafter:
             built = self.table.build([*drafts, *(FeatureDraft(e.name, fixed) for e in lacking)])
         if any(each.name not in built for each in lacking):
             return None
-        for each in lacking:
-            self._hold_fixed(each)
+        self.lacking = lacking
         cells = {name: Cell.of(feature, self.ontology) for name, feature in built.items()}
         record = Record(subject)
         for term, name in self.binder.columns.items():
@@ -187,6 +187,12 @@ class Drafter:
                 elif indicator.column == name:
                     record.cells[term] = Cell(name, Kind.BOOLEAN, self.ontology, (False, True))
         return record.binds(term)
+
+    def hold_fixed_what_has_no_domain(self) -> None:
+        built = self.table.build(list(self.features.values())) if self.lacking else {}
+        for each in self.lacking:
+            if each.name not in built:
+                self._hold_fixed(each)
 
     def _hold_fixed(self, feature: FeatureDraft) -> None:
         """Until the columns are known, a property with no domain may not be one at all."""

@@ -126,6 +126,7 @@ class Vocabulary:
             allowed |= _SETTINGS if node in self.headers else {"subject", "concept"}
             allowed |= {*FEATURE_KEYS, "column"} if node in features else {"label"}
             allowed |= set(RULE_KEYS) if self._is_rule(node) else set()
+            allowed |= {"weight"} if SH.severity in self.ontology.about(node) else set()
             for key in sorted(keys.keys() - allowed - {"subject"}):
                 home = "the ontology itself" if key in _SETTINGS else "a property or a class"
                 yield Diagnostic(
