@@ -7,17 +7,20 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from ifonly.emit.classifier import write_classifier
 from ifonly.emit.conditions import ConditionWriter
 from ifonly.emit.sinks import comment_line, quote, term
 from ifonly.ir import expressions as ex
-from ifonly.ir.features import Change, Feature
+from ifonly.ir.features import Feature
 from ifonly.ir.numbers import plain
 from ifonly.ir.origins import Origin
 from ifonly.ir.printing import to_text
-from ifonly.ir.rules import Limit, Rule, limit_name
+from ifonly.ir.rules import Rule
 from ifonly.lower.comparisons import Test
 from ifonly.lower.layout import Layout
+from ifonly.lower.limits import forbidden_moves, waivable_names
 from ifonly.lower.rules import LoweredRule
+from ifonly.models.forms import ProgramGoal
 
 
 @cache
@@ -32,7 +35,7 @@ class PolicyProgram:
         self.layout = layout
         self.conditions = writer = ConditionWriter(layout)
         self.cells = {at: self._cell_names(at) for at in (*layout.grids, *layout.float_cuts)}
-        self.waivable = [rule.name for rule in layout.rules if rule.can_be_waived]
+        self.waivable = waivable_names(layout)
         lines = writer.lines
         lines.append(heading("Features"))
         for position, feature in enumerate(layout.policy.features):
@@ -41,9 +44,12 @@ class PolicyProgram:
         lines += ["", heading("Rules")]
         for rule in layout.rules:
             self._rule(rule)
-        if layout.goal_condition is not None:
+        if layout.goal_condition is not None or isinstance(layout.goal, ProgramGoal):
             lines += ["", heading("The model"), "% When its rules or its table give the target."]
-            writer.define("on_target", layout.goal_condition)
+            if isinstance(layout.goal, ProgramGoal):
+                write_classifier(writer, layout.goal)
+            elif layout.goal_condition is not None:
+                writer.define("on_target", layout.goal_condition)
             lines += ["#defined on_target/0.", ":- not on_target."]
         lines += ["", heading("Comparisons")]
         for node, test in layout.comparisons.items():
@@ -86,10 +92,8 @@ class PolicyProgram:
             yield from (f"next_cell({quoted},{cell},{after})." for cell, after in pairwise(cells))
         if position in layout.with_digits:
             yield from self._digits(position, name)
-        for limit, move in dict.fromkeys(self._forbidden_moves(position, feature)):
-            yield f"forbids({quote(limit_name(limit, name))},{quote(name)},{move})."
-            if limit_name(limit, name) not in self.waivable[-1:]:
-                self.waivable.append(limit_name(limit, name))
+        for limit, move in forbidden_moves(layout, position):
+            yield f"forbids({quote(limit)},{quote(name)},{move})."
 
     def _digits(self, position: int, name: str) -> Iterator[str]:
         grid = self.layout.grids[position]
@@ -99,22 +103,6 @@ class PolicyProgram:
         yield fact("last", name, grid.size - 1)
         starts = zip(self.cells[position], self.layout.starts[position].tolist(), strict=True)
         yield from (fact("starts", name, cell, index) for cell, index in starts if index)
-
-    def _forbidden_moves(self, position: int, feature: Feature) -> Iterator[tuple[Limit, str]]:
-        if position in self.layout.grids:
-            moves = {
-                Change.INCREASE: ["down"],
-                Change.DECREASE: ["up"],
-                Change.NEVER: ["up", "down", "fill"],
-                Change.DERIVED: ["act"],
-            }
-            yield from (("change", move) for move in moves.get(feature.change, ()))
-            if feature.max_increase is not None:
-                yield "max_increase", "far_up"
-            if feature.max_decrease is not None:
-                yield "max_decrease", "far_down"
-        if not feature.fill and feature.formula is None:
-            yield "fill", "fill"
 
     def _rule(self, rule: LoweredRule) -> None:
         writer, source = self.conditions, rule.source

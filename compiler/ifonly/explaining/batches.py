@@ -17,7 +17,7 @@ from ifonly.models.targets import Target
 from ifonly.search.questions import Candidate, Outcome
 from ifonly.search.responsibility import Responsibility
 
-_NO_LABEL = "the model gives this row no label, so there is no decision to explain"
+_NO_LABEL = "the model gives this row no label: name a target to find a record that has it"
 
 
 def explain_rows(
@@ -44,7 +44,7 @@ def explain_rows(
                 if targets[at] is not target and targets[at] != target:
                     continue
                 parts[index]["label"], parts[index]["score"] = decisions[at]
-                if decisions[at][0] is None:
+                if decisions[at][0] is None and provenance["options"]["target"] is None:
                     parts[index]["message"] = _NO_LABEL
                 elif reached[at]:
                     parts[index] |= _already(setting.policy, options)
@@ -59,8 +59,8 @@ def explain_rows(
 
 
 def _already(policy: CheckedPolicy, options: Options) -> dict[str, Any]:
-    scores = _scores(policy, Responsibility({}, True)) if options.responsibility else None
-    return {"status": "already", "responsibility": scores}
+    asked = [name for name in ("responsibility", "resp") if getattr(options, name)]
+    return {"status": "already"} | {name: _by_name(policy, {}) for name in asked}
 
 
 def _answer(
@@ -68,7 +68,7 @@ def _answer(
 ) -> dict[str, Any]:
     outcome, blockers = findings.outcome, findings.blockers
     status = _status(outcome)
-    scored = [each for each in (findings.responsibility, findings.reasons) if each]
+    scored = [each for each in (findings.responsibility, findings.reasons, findings.resp) if each]
     answer = {
         "status": status,
         "size_at_least": None if status == "impossible" else outcome.size_at_least,
@@ -76,6 +76,7 @@ def _answer(
         "counterfactuals": [confirmed[each] for each in outcome.candidates],
         "responsibility": findings.responsibility and _scores(policy, findings.responsibility),
         "reasons": findings.reasons and _reasons(policy, findings.reasons),
+        "resp": findings.resp and _by_name(policy, findings.resp.scores),
         "message": findings.message,
     }
     if blockers and blockers.candidates:
@@ -93,10 +94,11 @@ def _status(outcome: Outcome) -> Status:
 
 
 def _scores(policy: CheckedPolicy, found: Responsibility) -> dict[str, float]:
-    return {
-        feature.name: 1 / found.sizes[at] if at in found.sizes else 0.0
-        for at, feature in enumerate(policy.features)
-    }
+    return _by_name(policy, {at: 1 / size for at, size in found.sizes.items()})
+
+
+def _by_name(policy: CheckedPolicy, scores: dict[int, float]) -> dict[str, float]:
+    return {feature.name: scores.get(at, 0.0) for at, feature in enumerate(policy.features)}
 
 
 def _reasons(policy: CheckedPolicy, found: Responsibility) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Nothing is returned until the user's model and the solver-free evaluator have both agreed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from ifonly.evaluate.batch import differs
 from ifonly.evaluate.records import Rows
 from ifonly.explaining.inquiry import Findings, Inquiry
+from ifonly.explaining.ranges import find_ranges
 from ifonly.explaining.results import Counterfactual, Move
 from ifonly.explaining.setting import Setting
 from ifonly.ir.numbers import plain
@@ -15,6 +17,8 @@ from ifonly.models.forms import Prediction
 from ifonly.models.targets import Target
 from ifonly.search.questions import Candidate, Outcome
 
+# The part of a row's time limit that its ranges may take, on top of the search.
+_RANGES_SHARE = 0.2
 _MODEL_DISAGREES = "the model gave one record two different decisions, so no answer can be trusted"
 _EVALUATOR_DISAGREES = (
     "the answer failed its independent check and was withheld: please report this fault in ifonly"
@@ -44,7 +48,28 @@ def answer_rows(
             findings[index] = _withheld(_EVALUATOR_DISAGREES)
         else:
             confirmed[candidate] = counterfactual
+    _add_details(inquiry, rows, [pair for pair in pairs if pair[1] in confirmed], confirmed)
     return findings, confirmed
+
+
+def _add_details(
+    inquiry: Inquiry,
+    rows: Rows,
+    pairs: list[tuple[int, Candidate]],
+    confirmed: dict[Candidate, Counterfactual],
+) -> None:
+    setting, options = inquiry.setting, inquiry.options
+    if options.stepwise:
+        for index, each in pairs:
+            order = setting.steps.order(rows.codes[index], each.codes, each.actions, each.waived)
+            steps = [setting.policy.features[at].name for at in order or ()]
+            confirmed[each] = replace(confirmed[each], steps=steps)
+    # Other values would leave the sample, or might have no order.
+    elif options.ranges and not options.within and pairs:
+        seconds = options.seconds * _RANGES_SHARE * len({index for index, _ in pairs})
+        found = find_ranges(setting, inquiry.target, rows, pairs, seconds)
+        for (_, each), ranges in zip(pairs, found, strict=True):
+            confirmed[each] = replace(confirmed[each], ranges=ranges)
 
 
 def labels_and_scores(prediction: Prediction, target: Target) -> list[tuple[Any, float | None]]:

@@ -81,7 +81,9 @@ class Explainer:
         `jobs` is the number of processes; a Dask `client` takes their place. Options are as for
         `explain`.
         """
-        self._setting(Options.of(options))
+        checked = Options.of(options)
+        self._setting(checked)
+        options |= {"within": checked.within}  # read once, and not for each batch
         return Results(explain_in_workers(self, _numbered(rows), options, jobs, client))
 
     def explain_batch(self, rows: Row, first_row: int = 0, **options: Any) -> list[Result]:

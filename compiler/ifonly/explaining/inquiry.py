@@ -1,8 +1,8 @@
 """Putting the user's questions about one row to the search."""
 
 import time
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -10,12 +10,13 @@ from ifonly.emit.circuit import OutOfRange
 from ifonly.evaluate.records import Rows
 from ifonly.explaining.options import Options
 from ifonly.explaining.setting import Purpose, Setting
-from ifonly.ir.rules import CheckedPolicy
+from ifonly.ir.rules import CheckedPolicy, limit_name
 from ifonly.lower.layout import Original
 from ifonly.models.targets import Target
-from ifonly.search.best import find_best, find_blockers
+from ifonly.search.best import find_best, find_blockers, try_waivers
 from ifonly.search.explanations import list_counterfactuals
 from ifonly.search.questions import Case, Finder, Outcome, Route, Wanted
+from ifonly.search.resp import Distribution, Resp
 from ifonly.search.responsibility import Responsibility, find_responsibility
 from ifonly.search.sweep.proposing import Proposal
 from ifonly.search.sweep.route import SweepRoute
@@ -29,6 +30,7 @@ class Findings:
     blockers: Outcome | None = None
     responsibility: Responsibility | None = None
     reasons: Responsibility | None = None
+    resp: Resp | None = None
     message: str | None = None
     trusted: list[np.ndarray] = field(default_factory=list)
     seconds_left: float = 0.0
@@ -46,10 +48,13 @@ class Inquiry:
         self._proposals: dict[int, Proposal] | None = None
 
     def search(self, index: int, seconds: float, trusting: bool) -> Findings:
-        def reaches_target(codes: np.ndarray) -> np.ndarray:
-            return self._reach(np.full(len(codes), index), codes)
+        def consult(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            prediction = self.setting.predict(self._rows, np.full(len(codes), index), codes)
+            return self.target.reached(prediction), self.target.nearness(prediction)
 
-        case = Case(self._rows, index, reaches_target, time.monotonic() + seconds, trusting)
+        case = Case(self._rows, index, consult, time.monotonic() + seconds, trusting)
+        if self.options.stepwise:
+            case.obstacle = partial(self.setting.steps.obstacle, self._rows.codes[index])
         try:
             findings = self._ask(case)
         except OutOfRange as error:
@@ -77,18 +82,41 @@ class Inquiry:
             actionable = _actionable(self.setting.policy)
             findings.responsibility = find_responsibility(finder(), actionable, options.max_size)
         if options.blocked_by and is_impossible:
-            findings.blockers = find_blockers(
-                self._finder(case, "waivers"), options.minimize, wanted
-            )
+            findings.blockers = self._blockers(case, wanted)
+        if options.resp:
+            findings.resp = self._resp(case, options.resp, outcome)
         if options.reasons:
             actionable = _actionable(self.setting.unlimited_policy)
-            findings.reasons = find_responsibility(self._finder(case, "reasons"), actionable, None)
+            # Reasons are no advice, so nobody has to take them step by step.
+            unhindered = replace(case, obstacle=lambda *_: None)
+            findings.reasons = find_responsibility(
+                self._finder(unhindered, "reasons"), actionable, None
+            )
         return findings
+
+    def _blockers(self, case: Case, wanted: Wanted) -> Outcome:
+        finder, order = self._finder(case, "waivers"), self.options.minimize
+        if self._route(case, "waivers")[0].layout.waivable and not self.options.stepwise:
+            return find_blockers(finder, order, wanted)
+        policy, old = self.setting.policy, case.rows.codes[case.index]
+        present = (each for each, code in zip(policy.features, old, strict=True) if code == code)
+        idle = {limit_name("fill", each.name) for each in present}
+        names = [name for name in self.setting.waivable if name not in idle]
+        return try_waivers(finder, order, wanted, names, case)
+
+    def _resp(self, case: Case, distribution: Distribution, outcome: Outcome) -> Resp:
+        with case.clock_stopped():
+            scorer = self.setting.resp_scorer(self.target, distribution)
+        if self.options.stepwise or self.options.within:
+            return scorer.score(case, 0)
+        if outcome.proved and not outcome.candidates and self.options.max_size is None:
+            return Resp({}, True)
+        return scorer.score(case, outcome.size_at_least)
 
     def _swept(self, case: Case, wanted: Wanted) -> Outcome | None:
         """The best answer by way of the sweep, which takes on all the rows when first asked."""
         route, original = self._route(case, "advice")
-        if not isinstance(route, SweepRoute) or not case.trusting:
+        if not isinstance(route, SweepRoute) or not case.trusting or self.options.stepwise:
             return None
         order, which = self.options.minimize, self._which
         if self._proposals is None:
@@ -113,7 +141,7 @@ class Inquiry:
 
     def _route(self, case: Case, purpose: Purpose) -> tuple[Route, Original]:
         with case.clock_stopped():
-            route = self.setting.route(self.target, purpose)
+            route = self.setting.route(self.target, purpose, self.options.within)
             if purpose not in self._originals:
                 originals = route.originals(self._rows, self._which)
                 self._originals[purpose] = dict(zip(self._which.tolist(), originals, strict=True))

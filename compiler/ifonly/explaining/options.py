@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any, Literal, NoReturn
 
+from ifonly.explaining.samples import Sample
 from ifonly.ir.diagnostics import Diagnostic, OptionError, nearest
 from ifonly.search.questions import Order
+from ifonly.search.resp import Distribution
 
 _CHOICES = {
     "find": ("best", "c", "s", "all"),
@@ -26,8 +28,8 @@ class Options:
     rules: Sequence[str] = ()
     responsibility: bool = False
     reasons: bool = False
-    resp: Literal["uniform", "marginal", "empirical"] | None = None
-    within: Any = field(default=None, compare=False)
+    resp: Distribution | None = None
+    within: Sample | None = None
     stepwise: bool = False
     blocked_by: bool = True
     ranges: bool = False
@@ -40,7 +42,9 @@ class Options:
             fix = f"did you mean `{close}`?" if close else "the options are " + ", ".join(known)
             _refuse(f"there is no option `{name}`", fix)
         rules = given.get("rules") or ()
-        return cls(**given | {"rules": (rules,) if isinstance(rules, str) else tuple(rules)})
+        rules = (rules,) if isinstance(rules, str) else tuple(rules)
+        within = None if given.get("within") is None else Sample.of(given["within"])
+        return cls(**given | {"rules": rules, "within": within})
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -65,7 +69,7 @@ class Options:
         stated = {each.name: getattr(self, each.name) for each in fields(self)}
         counts = {name: int(stated[name]) for name in ("limit", "max_size") if stated[name]}
         seconds = self.seconds if math.isfinite(self.seconds) else None
-        within = self.within is not None
+        within = self.within and self.within.fingerprint
         return (
             stated | counts | {"time_limit": seconds, "rules": list(self.rules), "within": within}
         )

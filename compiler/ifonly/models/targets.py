@@ -73,6 +73,14 @@ class Target:
             return None
         return prediction.probabilities[:, list(self.positions)].sum(axis=1)
 
+    def nearness(self, prediction: Prediction) -> np.ndarray:
+        """Higher for a record nearer to the target. All alike where the model gives no hint."""
+        if self.range is not None:
+            values = _as_numbers(prediction.labels)
+            return -np.abs(values - values.clip(*self.range.ends))
+        scores = self.scores(prediction)
+        return np.zeros(len(prediction.labels)) if scores is None else scores
+
     def accepts(self, label: Hashable) -> bool:
         if self.positions is not None or self.inverted:
             return (label in self.labels) != self.inverted

@@ -1,8 +1,10 @@
 """The best counterfactual, and the rules that stand in the way when there is none."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
-from ifonly.search.questions import Candidate, Finder, Order, Outcome, Wanted
+from ifonly.search.questions import Candidate, Case, Finder, Order, Outcome, Wanted
 
 # Most rows need this many actions or fewer, and proofs for such sizes are quick.
 _USUAL_SIZE = 2
@@ -26,6 +28,30 @@ def find_blockers(finder: Finder, order: Order, wanted: Wanted) -> Outcome:
         return Outcome([], found.proved, 0)
     better = find_best(finder, order, replace(wanted, waiving=found.candidate.waived))
     return Outcome(better.candidates or [found.candidate], True, 0)
+
+
+def try_waivers(
+    finder: Finder, order: Order, wanted: Wanted, names: Sequence[str], case: Case
+) -> Outcome:
+    """As `find_blockers`, for a search that cannot choose the waiver: it is given each in turn."""
+    everything = finder.find(replace(wanted, waiving=tuple(names), give_up_after=_PATIENCE))
+    if everything.candidate is None and everything.proved:
+        return Outcome([], True, 0)
+    for count in range(1, len(names) + 1):
+        all_refuted = True
+        for waiver in combinations(names, count):
+            if case.is_overdue():
+                return Outcome([], False, 0)
+            found = finder.find(replace(wanted, waiving=waiver, give_up_after=_PATIENCE))
+            if found.candidate is not None:
+                better = find_best(finder, order, replace(wanted, waiving=waiver))
+                return Outcome(
+                    [replace((better.candidates or [found.candidate])[0], waived=waiver)], True, 0
+                )
+            all_refuted &= found.proved
+        if not all_refuted:
+            break
+    return Outcome([], False, 0)
 
 
 def _raise_size(finder: Finder, wanted: Wanted, least: int) -> Outcome:

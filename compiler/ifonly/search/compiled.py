@@ -11,7 +11,7 @@ from ifonly.evaluate.records import Rows
 from ifonly.ir import expressions as ex
 from ifonly.lower.layout import Layout, Original
 from ifonly.search.engine import Engine
-from ifonly.search.questions import Candidate, Case, Found, Wanted
+from ifonly.search.questions import Candidate, Case, Features, Found, Wanted
 
 
 class CompiledRoute:
@@ -34,6 +34,7 @@ class CompiledFinder:
         self._engine, self._case, self._layout = engine, case, engine.layout
         self.row = engine.open_row(original)
         self._objective: str | None = None
+        self._obstructed: dict[tuple[str, ...] | None, list[int]] = {}
         self.least_size = self._layout.least_size
 
     def find(self, wanted: Wanted) -> Found:
@@ -41,10 +42,22 @@ class CompiledFinder:
         started = time.monotonic()
         while True:
             found = self._solve(wanted, started)
-            if found.candidate is None or self._case.confirm(found.candidate.codes):
+            if (candidate := found.candidate) is None:
                 return found
-            # Scores are rounded in the target's favour, so a near miss can get this far.
-            self.row.circuit.forbid(*self.row.describe(found.candidate.codes, self._decisive()))
+            if (in_the_way := self._case.obstacle(candidate, wanted.waiving or ())) is not None:
+                self._rule_out(candidate, in_the_way, wanted)
+            elif self._case.confirm(candidate.codes):
+                return found
+            else:
+                # Scores are rounded in the target's favour, so a near miss can get this far.
+                self.row.circuit.forbid(*self.row.describe(candidate.codes, self._decisive()))
+
+    def _rule_out(self, candidate: Candidate, features: Features, wanted: Wanted) -> None:
+        """Another waiver might clear the obstacle, so it only holds under this one."""
+        action = self.row.atoms.action
+        roles = [action[at] if at in candidate.actions else -action[at] for at in features]
+        plan = self.row.circuit.all_of(*roles, *self.row.describe(candidate.codes, features))
+        self._obstructed.setdefault(wanted.waiving, []).append(-plan)
 
     def _aim_at(self, wanted: Wanted) -> None:
         if wanted.order is None or wanted.order == self._objective:
@@ -92,6 +105,7 @@ class CompiledFinder:
         row, circuit, action = self.row, self.row.circuit, self.row.atoms.action
         literals = [-circuit.all_of(*(action[at] for at in each)) for each in wanted.not_covering]
         literals += (-circuit.all_of(*row.describe(each.codes)) for each in wanted.except_records)
+        literals += self._obstructed.get(wanted.waiving, ())
         if wanted.among is not None:
             literals += (-action[at] for at in self._layout.grids if at not in wanted.among)
         if wanted.one_of is not None:

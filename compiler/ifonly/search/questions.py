@@ -14,8 +14,7 @@ import numpy as np
 
 from ifonly.emit.objectives import Order as Order
 from ifonly.evaluate.records import Rows
-from ifonly.lower.layout import Original
-
+from ifonly.lower.layout import Layout, Original
 
 Features = frozenset[int]
 
@@ -86,16 +85,19 @@ class Case:
 
     rows: Rows
     index: int
-    reaches_target: Callable[[np.ndarray], np.ndarray]  # asks the model about a matrix of codes
+    # Asks the model about a matrix of codes: which have the target, and how near each comes.
+    consult: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
     deadline: float  # a reading of `time.monotonic`
     trusting: bool = True
+    # A demand beyond the policy's, given what is waived: the features whose changes fail it.
+    obstacle: Callable[[Candidate, tuple[str, ...]], Features | None] = lambda *_: None
     trusted: list[np.ndarray] = field(default_factory=list)
 
     def confirm(self, codes: np.ndarray) -> bool:
         if self.trusting:
             self.trusted.append(codes)
             return True
-        return bool(self.reaches_target(codes[None])[0])
+        return bool(self.consult(codes[None])[0][0])
 
     def is_overdue(self) -> bool:
         return time.monotonic() >= self.deadline
@@ -120,6 +122,7 @@ class Route(Protocol):
     """A way to search, prepared once for a policy, a model and a target."""
 
     description: str  # for users
+    layout: Layout
 
     def originals(self, rows: Rows, which: np.ndarray) -> list[Original]: ...
 

@@ -1,12 +1,19 @@
 """Chooses how to search a model."""
 
-from ifonly.evaluate.records import Codec
+import numpy as np
+
+from ifonly.evaluate.records import Codec, Rows
+from ifonly.ir import expressions as ex
 from ifonly.ir.rules import CheckedPolicy
 from ifonly.lower.layout import Layout
-from ifonly.models.forms import Goal, NotCompilable, OpaqueGoal
+from ifonly.models.forms import ConditionGoal, Goal, NotCompilable, OpaqueGoal
 from ifonly.search.compiled import CompiledRoute
 from ifonly.search.questions import Route
 from ifonly.search.sweep.route import SweepRoute
+from ifonly.search.trial.routes import BlackBoxRoute, SampleRoute
+
+# A longer table is quicker to go through than to compile.
+_LONGEST_COMPILED_TABLE = 2000
 
 
 def choose_route(
@@ -14,7 +21,38 @@ def choose_route(
 ) -> Route:
     """`every_value` tells apart records that are alike to both the policy and the model."""
     if isinstance(goal, OpaqueGoal):
-        raise NotCompilable(goal.why)
+        return BlackBoxRoute(policy, goal.why)
+    if isinstance(goal, ConditionGoal) and (route := _through_table(policy, goal.condition)):
+        return route
     counted = range(len(policy.features)) if every_value else ()
-    layout = Layout(policy, goal, codec, waivable=waivable, counted=counted)
+    try:
+        layout = Layout(policy, goal, codec, waivable=waivable, counted=counted)
+    except NotCompilable as reason:
+        return BlackBoxRoute(policy, str(reason))
     return SweepRoute(layout) if layout.splits else CompiledRoute(layout)
+
+
+def route_within(policy: CheckedPolicy, sample: Rows) -> Route:
+    """A row of the sample that cannot be read could not be admissible, so it is left out."""
+    is_read = np.array([problem is None for problem in sample.problems], dtype=bool)
+    cells = {
+        each.name: sample.cells[each.name][is_read] for each in policy.features if each.open_ended
+    }
+    description = "asked only about the sample's records, so answers are the best among those"
+    return SampleRoute(policy, sample.codes[is_read], cells, description)
+
+
+def _through_table(policy: CheckedPolicy, condition: ex.Expression) -> Route | None:
+    """A route for a long table that spells out whole records."""
+    if (
+        not isinstance(condition, ex.Listed)
+        or len(condition.combinations) <= _LONGEST_COMPILED_TABLE
+    ):
+        return None
+    listed = [policy.positions[each.name] for each in condition.operands]
+    if any(at not in listed and each.formula is None for at, each in enumerate(policy.features)):
+        return None
+    records = np.full((len(condition.combinations), len(policy.features)), np.nan)
+    for at, values in zip(listed, zip(*condition.combinations, strict=True), strict=True):
+        records[:, at] = list(map(policy.features[at].code_of, values))
+    return SampleRoute(policy, records, {}, "gone through record by record, so answers are proved")

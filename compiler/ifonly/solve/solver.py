@@ -15,12 +15,12 @@ class Solver:
     """Grounds a text, and then takes more rules between solves."""
 
     def __init__(self, text: str, options: Sequence[str] = ("--heuristic=Domain",)) -> None:
-        self.messages: list[str] = []
-        self._control = clingo.Control(options, logger=lambda _, note: self.messages.append(note))
+        messages: list[str] = []
+        self._control = clingo.Control(options, logger=lambda _, note: messages.append(note))
         self._control.enable_cleanup = False
         self._control.add(text)
         self._control.ground()
-        assert not self.messages, f"clingo found fault with our program: {self.messages}"
+        assert not messages, f"clingo found fault with our program: {messages}"
         self._settings: Any = self._control.configuration.solve
         self._current: dict[str, str] = {}
         self._backend: clingo.Backend | None = None
@@ -86,15 +86,18 @@ class Solver:
             return False
         self._close()
         self._configure(models="0", opt_mode="opt" if optimise else "ignore")
-        with self._control.solve(
-            assumptions,
-            on_model=lambda model: on_model(model.is_true),
-            async_=True,
-        ) as handle:
-            while not handle.wait(_POLL):
-                if should_stop():
-                    handle.cancel()
-            return handle.get().exhausted
+        # clingo keeps its last callback. Emptying it leaves no cycle to hold on to native memory.
+        listener = [on_model]
+        try:
+            with self._control.solve(
+                assumptions, on_model=lambda model: listener[0](model.is_true), async_=True
+            ) as handle:
+                while not handle.wait(_POLL):
+                    if should_stop():
+                        handle.cancel()
+                return handle.get().exhausted
+        finally:
+            listener.clear()
 
     def admits(self, assumptions: Sequence[int]) -> bool:
         """Whether there is a model, for assumptions that leave nothing to search."""

@@ -1,0 +1,106 @@
+"""Keeps the best of the records that are put forward for one question."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from itertools import groupby
+
+import numpy as np
+
+from ifonly.evaluate.evaluator import Evaluator
+from ifonly.evaluate.outcomes import record_keys
+from ifonly.search.questions import Candidate, Case, Order, Wanted
+from ifonly.search.trial.moves import Trials, some
+
+
+class Contest:
+    def __init__(self, evaluator: Evaluator, case: Case, wanted: Wanted) -> None:
+        self._evaluator, self._case, self.wanted = evaluator, case, wanted
+        self._old = case.rows.codes[case.index]
+        self.order: Order = "distance" if wanted.order == "distance" else "size"
+        self.waived = wanted.waiving or ()
+        features = evaluator.policy.features
+        self._tie_breakers = [at for at, each in enumerate(features) if each.formula is None]
+        self._weights = {rule.name: getattr(rule, "weight", 0) for rule in evaluator.policy.rules}
+        self.best: Candidate | None = None
+        self.is_exact = True  # no record was passed over for want of time
+
+    @property
+    def is_decided(self) -> bool:
+        return self.best is not None and self.wanted.order is None
+
+    def budget(self, size: int) -> float:
+        """The most distance that a record of that size can have, and still match the best."""
+        best = self.best
+        if best is None or best.penalty or (self.order == "size" and size < best.size):
+            return math.inf
+        return best.units
+
+    def qualifying(self, actions: np.ndarray) -> np.ndarray:
+        """Which of these masks of actions the question allows."""
+        wanted, fits = self.wanted, np.ones(len(actions), dtype=bool)
+        if wanted.max_size is not None:
+            fits &= actions.sum(axis=1) <= wanted.max_size
+        if wanted.among is not None:
+            fits &= ~np.delete(actions, list(wanted.among), axis=1).any(axis=1)
+        if wanted.one_of is not None:
+            fits &= actions[:, list(wanted.one_of)].any(axis=1)
+        for covered in wanted.not_covering:
+            fits &= ~actions[:, list(covered)].all(axis=1)
+        return fits
+
+    def enter(self, entries: Trials, reach: Callable[[np.ndarray], np.ndarray]) -> None:
+        """The records are admissible. Only those that could win are put to the model."""
+        entries = some(entries, self.qualifying(entries.actions))
+        if self.wanted.except_records:
+            listed = record_keys(np.array([each.codes for each in self.wanted.except_records]))
+            entries = some(entries, ~np.isin(record_keys(entries.records), listed))
+        if not len(entries.records):
+            return
+        sizes, penalties = (
+            entries.actions.sum(axis=1),
+            self._evaluator.penalty(self._old, entries.records),
+        )
+        by_size = self.order == "size"
+        costs = np.array(
+            [sizes, penalties, entries.units] if by_size else [penalties, entries.units, sizes]
+        )
+        rows = np.arange(len(sizes))
+        if self.best is not None:
+            gaps = costs - np.array(self.best.cost(self.order)[:3], dtype=float)[:, None]
+            rows = rows[gaps[(gaps != 0).argmax(axis=0), rows] <= 0]
+        if len(rows):
+            rows = rows[reach(entries.records[rows])]
+            self._judge(entries, costs, rows[np.lexsort(costs[::-1, rows])].tolist())
+
+    def _judge(self, entries: Trials, costs: np.ndarray, ranked: list[int]) -> None:
+        """The first that nothing obstructs replaces the best, if it is better."""
+        for _, equals in groupby(ranked, key=lambda row: costs[:, row].tolist()):
+            for row in sorted(
+                equals, key=lambda row: self._ties(*(each[row] for each in entries[:2]))
+            ):
+                candidate = self._candidate(entries, row)
+                if self.best and self._rank(self.best) <= self._rank(candidate):
+                    return
+                if self._case.obstacle(candidate, self.waived) is None:
+                    self.best = candidate
+                    return
+                if self._case.is_overdue():
+                    self.is_exact = False
+                    return
+
+    def _ties(self, codes: np.ndarray, actions: np.ndarray) -> tuple:
+        return np.flatnonzero(actions).tolist(), self._heights(codes)
+
+    def _rank(self, candidate: Candidate) -> tuple:
+        return candidate.cost(self.order), self._heights(candidate.codes)
+
+    def _heights(self, codes: np.ndarray) -> list[float]:
+        return [-math.inf if code != code else code for code in codes[self._tie_breakers].tolist()]
+
+    def _candidate(self, entries: Trials, row: int) -> Candidate:
+        codes = entries.records[row].copy()
+        avoided = self._evaluator.avoided(self._old, codes).items()
+        penalty = sum((self._weights[name] for name, applies in avoided if applies[0]), Fraction(0))
+        actions = tuple(np.flatnonzero(entries.actions[row]).tolist())
+        return Candidate(codes, actions, penalty, int(entries.units[row]), self.waived)

@@ -1,0 +1,192 @@
+"""One question put to a black box: cover the grid where that fits in the time, else scout it."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from ifonly.evaluate.outcomes import Outcomes
+from ifonly.search.questions import Case
+from ifonly.search.trial.contest import Contest
+from ifonly.search.trial.moves import Axis, Moves, Trials, combine, joined, some
+from ifonly.search.trial.oracle import Oracle, OutOfTime, Pace
+from ifonly.search.trial.scouting import climb, scatter, tighten
+
+ActionSet = tuple[int, ...]
+
+_FEW_RECORDS = 3000  # so few that a coarse pass first would only add a call
+_MOST_RECORDS = 50_000_000
+_MOST_SETS = 100_000
+_COARSE_POINTS = (24, 8, 4, 2)
+# Shares of the time left. An exact pass that finds nothing must leave time for larger sizes.
+_COARSE_SHARE, _EXACT_SHARE, _FINAL_SHARE = 0.05, 0.5, 0.8
+# What making and checking a record costs, beside the model's own time.
+_OWN_SECONDS = 1.5e-6
+
+
+class Hunt:
+    """`barren` holds the action sets known to have no counterfactual, and gains those found."""
+
+    def __init__(
+        self,
+        case: Case,
+        contest: Contest,
+        moves: dict[int, Moves],
+        outcomes: Outcomes,
+        oracle: Oracle,
+        pace: Pace,
+        barren: set[ActionSet],
+    ) -> None:
+        self.contest, self.oracle, self.old = contest, oracle, case.rows.codes[case.index]
+        self._case, self._outcomes, self._pace, self._barren = case, outcomes, pace, barren
+        among, most = contest.wanted.among, contest.wanted.max_size
+        self.moves = {at: each for at, each in moves.items() if among is None or at in among}
+        self.largest = len(self.moves) if most is None else min(most, len(self.moves))
+
+    def run(self, least_size: int) -> bool:
+        """Leaves the best that it finds in the contest, and says whether that is proved."""
+        contest, proved, has_climbed = self.contest, True, False
+        with suppress(OutOfTime):
+            for size in range(least_size, self.largest + 1):
+                best = contest.best
+                if contest.is_decided or (best and contest.order == "size" and best.size < size):
+                    break
+                sets = self._sets(size)
+                if sets is None or self._count(sets) > _FEW_RECORDS:
+                    if not proved and best is None and not has_climbed:
+                        climb(self)
+                        has_climbed = True
+                    self._skim(sets or [])
+                    if contest.best is not best and not contest.is_decided:
+                        tighten(self)
+                        sets = self._sets(size)
+                proved &= sets is not None and self._cover(sets)
+            if not proved and contest.best is None and contest.wanted.give_up_after is None:
+                if not has_climbed:
+                    climb(self)
+                scatter(self, self.seconds_left() / 4)
+                tighten(self)
+            return contest.is_decided or (proved and contest.is_exact)
+        return contest.is_decided
+
+    def seconds_left(self) -> float:
+        return self._case.deadline - time.monotonic()
+
+    def complete(self, trials: Trials) -> tuple[np.ndarray, Trials]:
+        """The admissible records that the trials lead to, and which trial each came from."""
+        if self._case.is_overdue():
+            raise OutOfTime
+        waived = self.contest.waived
+        sources, records = self._outcomes.of(self.old, trials.records, trials.actions, waived)
+        return sources, Trials(records, trials.actions[sources], trials.units[sources])
+
+    def try_all(
+        self, parts: Iterable[Trials], may_go_on: Callable[[int], bool] = lambda done: True
+    ) -> bool:
+        """False if `may_go_on`, which is told how many trials are done, called it off."""
+        done = 0
+        for batch in _in_batches(parts, lambda: max(min(self._pace.batch, 4 * done), 2000)):
+            self.contest.enter(self.complete(batch)[1], self.oracle.reach)
+            done += len(batch.units)
+            if self.contest.is_decided:
+                break
+            if not may_go_on(done):
+                return False
+        return True
+
+    def _cover(self, sets: list[ActionSet]) -> bool:
+        """Tries every record of these action sets that could win, if that fits in the time."""
+        contest = self.contest
+        count = self._count(sets)
+        share = _FINAL_SHARE if contest.best else _EXACT_SHARE
+        until = time.monotonic() + share * self.seconds_left()
+
+        def fits(done: int) -> bool:
+            left = count - done
+            return left < _FEW_RECORDS or time.monotonic() + self._seconds_for(left) < until
+
+        def parts() -> Iterator[Trials]:
+            for each in sets:
+                budget = contest.budget(len(each))
+                yield from combine(self.old, [self.moves[at].within(budget) for at in each], budget)
+
+        if (
+            contest.is_decided
+            or count > _MOST_RECORDS
+            or not fits(0)
+            or not self.try_all(parts(), fits)
+        ):
+            return False
+        if contest.best is None and contest.is_exact and not contest.wanted.except_records:
+            self._barren.update(sets)
+        return True
+
+    def _skim(self, sets: list[ActionSet]) -> None:
+        """Tries the finest coarse grid that takes a small share of the time."""
+        for points in _COARSE_POINTS:
+            axes: dict[int, Axis] = {at: each.coarse(points) for at, each in self.moves.items()}
+            count = sum(math.prod(len(axes[at].units) for at in each) for each in sets)
+            if self._seconds_for(count) < _COARSE_SHARE * min(self.seconds_left(), 60):
+                picked = ([axes[at] for at in each] for each in sets)
+                budget = self.contest.budget
+                self.try_all(t for p in picked for t in combine(self.old, p, budget(len(p))))
+                return
+
+    def _seconds_for(self, count: float) -> float:
+        """Hopeful while the model's speed is unknown, so that a pass starts and measures it."""
+        return count * (_OWN_SECONDS + (self._pace.seconds_a_record if self._pace.is_known else 0))
+
+    def _sets(self, size: int) -> list[ActionSet] | None:
+        """The action sets of that size that could win, or None if there are too many to list."""
+        budget, least = (
+            self.contest.budget(size),
+            {at: m.least_units for at, m in self.moves.items()},
+        )
+        if budget == math.inf and math.comb(len(least), size) > _MOST_SETS:
+            return None
+        sets: list[tuple[ActionSet, int]] = [((), 0)]
+        positions = list(least)
+        for still_to_come in reversed(range(size)):
+            pool = positions[: len(positions) - still_to_come]
+            sets = [
+                ((*each, at), units + least[at])
+                for each, units in sets
+                for at in pool
+                if (not each or at > each[-1]) and units + least[at] <= budget
+            ]
+            if len(sets) > _MOST_SETS:
+                return None
+        open_sets = [each for each, _ in sets if each not in self._barren]
+        masks = np.zeros((len(open_sets), len(self.old)), dtype=bool)
+        np.put_along_axis(masks, np.array(open_sets, dtype=int).reshape(len(masks), size), True, 1)
+        return [
+            s for s, fits in zip(open_sets, self.contest.qualifying(masks), strict=True) if fits
+        ]
+
+    def _count(self, sets: list[ActionSet]) -> float:
+        """About how many records of these sets lie within the budget."""
+        total = 0.0
+        for each in sets:
+            moves = [self.moves[at] for at in each]
+            spare = self.contest.budget(len(each)) - sum(m.least_units for m in moves)
+            counts = [m.count_within(spare + m.least_units) for m in moves]
+            # Features that share one budget span a corner of their box, not all of it.
+            sharing = sum(count < len(m) for count, m in zip(counts, moves, strict=True))
+            total += math.prod(map(float, counts)) / math.factorial(sharing)
+        return total
+
+
+def _in_batches(parts: Iterable[Trials], size: Callable[[], int]) -> Iterator[Trials]:
+    waiting: list[Trials] = []
+    count = 0
+    for part in parts:
+        waiting.append(part)
+        count += len(part.units)
+        while count >= (wanted := size()):
+            whole = joined(waiting)
+            waiting, count = [some(whole, slice(wanted, None))], count - wanted
+            yield some(whole, slice(wanted))
+    if count:
+        yield joined(waiting)

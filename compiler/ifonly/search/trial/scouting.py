@@ -1,0 +1,101 @@
+"""Ways to find and improve an answer on a grid too large to cover. They prove nothing."""
+
+import time
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ifonly.evaluate.outcomes import record_keys
+from ifonly.search.trial.moves import Trials, combine, joined, some
+
+if TYPE_CHECKING:
+    from ifonly.search.trial.hunt import Hunt
+
+_BEAM = 16
+_POINTS = 8
+_RECORDS_A_ROUND = 1500
+_MOST_ROUNDS = 200
+
+
+def climb(hunt: "Hunt") -> None:
+    """A beam search that adds one action at a time, towards the model's higher scores."""
+    random = np.random.default_rng(0)
+    axes = [moves.coarse(_POINTS) for moves in hunt.moves.values()]
+    beam, nearness = next(combine(hunt.old, [])), np.zeros(1)
+    for _ in range(hunt.largest):
+        parts, inherited = [], []
+        for axis in axes:
+            parents = np.flatnonzero(~beam.actions[:, axis.position])
+            moves = np.tile(np.arange(len(axis.codes)), len(parents))
+            grown = some(beam, parents.repeat(len(axis.codes)))
+            grown.records[:, axis.position], grown.actions[:, axis.position] = (
+                axis.codes[moves],
+                True,
+            )
+            parts.append(grown._replace(units=grown.units + axis.units[moves]))
+            inherited.append(nearness[parents].repeat(len(axis.codes)))
+        _, distinct = np.unique(record_keys(joined(parts).records), return_index=True)
+        beam, nearness = some(joined(parts), distinct), np.concatenate(inherited)[distinct]
+        sources, admissible = hunt.complete(beam)
+        nearness[sources] = hunt.oracle.consult(admissible.records)[1]
+        hunt.contest.enter(admissible, hunt.oracle.reach)
+        if hunt.contest.best:
+            break
+        ranked = np.lexsort([random.random(len(nearness)), -nearness])
+        # Some rules ask for two changes at once, so a few half-made records stay in the beam.
+        is_admissible = np.isin(ranked, sources)
+        kept = np.concatenate([ranked[is_admissible][:_BEAM], ranked[~is_admissible][: _BEAM // 2]])
+        beam, nearness = some(beam, kept), nearness[kept]
+
+
+def scatter(hunt: "Hunt", seconds: float) -> None:
+    """Random records of every size, for a model whose scores show no way up."""
+    random, until = np.random.default_rng(0), time.monotonic() + seconds
+    axes = [moves.coarse(8 * _POINTS) for moves in hunt.moves.values()]
+    for _ in range(_MOST_ROUNDS):
+        if hunt.contest.best or time.monotonic() > until or not hunt.largest:
+            return
+        sizes = random.integers(1, hunt.largest + 1, size=(_RECORDS_A_ROUND, 1))
+        is_picked = random.random((_RECORDS_A_ROUND, len(axes))).argsort(axis=1) < sizes
+        trials = some(next(combine(hunt.old, [])), np.zeros(_RECORDS_A_ROUND, dtype=int))
+        for axis, rows in zip(axes, is_picked.T, strict=True):
+            moves = random.integers(len(axis.codes), size=rows.sum())
+            trials.records[rows, axis.position] = axis.codes[moves]
+            trials.actions[rows, axis.position] = True
+            trials.units[rows] += axis.units[moves]
+        hunt.try_all([trials])
+
+
+def tighten(hunt: "Hunt") -> None:
+    """Drops the actions that are not needed, then looks ever closer around the values left."""
+    contest = hunt.contest
+    while (best := contest.best) and not contest.is_decided:
+        fewer = [[at for at in best.actions if at != dropped] for dropped in best.actions]
+        hunt.try_all(part for each in fewer for part in _nearby(hunt, each, [], 0))
+        if contest.best is best:
+            break
+    if contest.best is None or contest.is_decided:
+        return
+    actions = list(contest.best.actions)
+    graded = [at for at in actions if hunt.moves[at].scale.is_graded]
+    radius = max((len(hunt.moves[at]) for at in graded), default=0)
+    while radius:
+        # Together, one feature's move can be traded for another's.
+        groups = [[at] for at in graded] + [graded] * (1 < len(graded) <= 6)
+        hunt.try_all([part for each in groups for part in _nearby(hunt, actions, each, radius)])
+        radius //= 32 if len(graded) == 1 else 4
+
+
+def _nearby(hunt: "Hunt", actions: list[int], varied: list[int], radius: int) -> list[Trials]:
+    """Trials with the best's values for those actions, but for the varied ones."""
+    assert hunt.contest.best is not None
+    codes, budget = hunt.contest.best.codes, hunt.contest.budget(len(actions))
+    points = min(int(_RECORDS_A_ROUND ** (1 / max(len(varied), 1))), 129)
+    widest = max((len(hunt.moves[at]) for at in varied), default=1)
+    axes = [
+        moves.around(codes[at], max(radius * len(moves) // widest, 1), points)
+        if at in varied
+        else moves.axis(np.array([moves.scale.grid.nearest(codes[at])]))
+        for at, moves in ((at, hunt.moves[at]) for at in actions)
+    ]
+    return list(combine(hunt.old, axes, budget))
