@@ -1,23 +1,22 @@
 """The value of each feature and expression for one row, with the original's as constants."""
 
 import math
-from fractions import Fraction
-from functools import reduce
 
 import numpy as np
 
 from ifonly.emit.algebra import ONE, Algebra, Ratio, Sum
 from ifonly.emit.atoms import Atoms
 from ifonly.emit.circuit import Circuit, Counter
+from ifonly.emit.expressions import Expressions, connect
 from ifonly.ir import expressions as ex
 from ifonly.ir.numbers import exact
 from ifonly.ir.rules import Set
-from ifonly.lower.comparisons import as_test, is_condition
+from ifonly.lower.comparisons import as_test
 from ifonly.lower.grids import Grid, Place
-from ifonly.lower.rules import Rounded, Surely, expand
+from ifonly.lower.rules import Surely, expand
 
 
-class Values:
+class Values(Expressions):
     """`reaches` holds the grid on which each unbounded derived number moves for this row."""
 
     def __init__(
@@ -28,63 +27,10 @@ class Values:
         places: dict[int, Place],
         reaches: dict[int, Grid],
     ) -> None:
-        self._atoms, self._layout, self._circuit = atoms, atoms.layout, circuit
+        super().__init__(atoms.layout.policy, Algebra(circuit))
+        self._atoms, self._layout = atoms, atoms.layout
         self._codes, self._places, self._reaches = codes, places, reaches
-        self.algebra = Algebra(circuit)
         self.derived_counters: dict[int, Counter] = {}
-        self._known: dict[ex.Expression, Ratio] = {}
-
-    def of(self, node: ex.Expression) -> Ratio:
-        if node not in self._known:
-            self._known[node] = self._compute(node)
-        return self._known[node]
-
-    def of_feature(self, position: int, old: bool = False) -> Ratio:
-        key = ex.Rank(ex.Name(self._atoms.names[position], old))
-        if key not in self._known:
-            self._known[key] = self._original(position) if old else self._current(position)
-        return self._known[key]
-
-    def decide(self, node: ex.Expression) -> tuple[int, int]:
-        """The literals for a piece of arithmetic being true, and being false."""
-        match node:
-            case ex.Compare(symbol, left, right):
-                return self.algebra.compare(symbol, self.of(left), self.of(right))
-            case ex.Missing(operand):
-                return -self.of(operand).known, self.of(operand).known
-        assert isinstance(node, ex.Name), node
-        value = self.of_feature(self._layout.policy.positions[node.name], node.old)
-        return self.algebra.compare("!=", value, self.algebra.constant(Fraction(0)))
-
-    def _compute(self, node: ex.Expression) -> Ratio:
-        algebra, policy = self.algebra, self._layout.policy
-        if is_condition(node, policy):
-            true, false = self._verdicts(node)
-            return Ratio(algebra.flag(true), self._circuit.any_of(true, false))
-        match node:
-            case ex.Number(value):
-                return algebra.constant(value)
-            case ex.Name(name, old) | ex.Rank(ex.Name(name, old)):
-                return self.of_feature(policy.positions[name], old)
-            case ex.Count(operands):
-                flags = (algebra.flag(self._verdicts(each)[0]) for each in operands)
-                return Ratio(reduce(Sum.plus, flags, Sum()), self._circuit.true)
-            case Rounded(operand, step):
-                return algebra.rounded(self.of(operand), step)
-            case ex.Call("abs", (operand,)):
-                value = self.of(operand)
-                return algebra.extreme(
-                    value, Ratio(value.top.times(-1), value.known, value.bottom), True
-                )
-            case ex.Call(function, operands):
-                greater = function == "max"
-                return reduce(lambda a, b: algebra.extreme(a, b, greater), map(self.of, operands))
-            case ex.Arithmetic("+" | "-" as symbol, left, right):
-                return algebra.add(self.of(left), self.of(right), 1 if symbol == "+" else -1)
-            case ex.Arithmetic(symbol, left, right):
-                factor = self.of(right) if symbol == "*" else algebra.invert(self.of(right))
-                return algebra.multiply(self.of(left), factor)
-        raise AssertionError(node)
 
     def _verdicts(self, node: ex.Expression) -> tuple[int, int]:
         if any(not name.old for name in ex.names_in(node)):
@@ -93,26 +39,13 @@ class Values:
 
     def _verdicts_on_original(self, node: ex.Expression) -> tuple[int, int]:
         """Constants, so that a formula's original value is one as well."""
+        return connect(node, self._circuit, self._leaf_on_original)
+
+    def _leaf_on_original(self, node: ex.Expression) -> tuple[int, int]:
         circuit = self._circuit
-        match node:
-            case ex.Truth(value):
-                return circuit.constant(value), circuit.constant(not value)
-            case ex.Not(operand):
-                return self._verdicts_on_original(operand)[::-1]
-            case Surely(operand):
-                true = self._verdicts_on_original(operand)[0]
-                return true, -true
-            case ex.And(operands):
-                parts = [self._verdicts_on_original(each) for each in operands]
-                return circuit.all_of(*(t for t, _ in parts)), circuit.any_of(
-                    *(f for _, f in parts)
-                )
-            case ex.Or(operands):
-                return self._verdicts_on_original(ex.And(tuple(map(ex.Not, operands))))[::-1]
-            case ex.Implies(left, right):
-                return self._verdicts_on_original(ex.Or((ex.Not(left), right)))
-            case ex.Iff(left, right):
-                return self.decide(ex.Compare("==", left, right))
+        if isinstance(node, Surely):
+            true = self._verdicts_on_original(node.operand)[0]
+            return true, -true
         if test := as_test(node, self._layout.policy):
             code = self._codes[test.position]
             true = test.accepts(code)

@@ -21,10 +21,10 @@ from ifonly.lower.comparisons import (
 )
 from ifonly.lower.distances import measure_features
 from ifonly.lower.grids import Grid, Place
-from ifonly.lower.rules import Rounded, expand, is_computed, lower_rules
+from ifonly.lower.rules import expand, is_computed, lower_formulas, lower_rules
 from ifonly.lower.splits import Splits
 from ifonly.lower.terms import Line, Terms
-from ifonly.models.forms import ConditionGoal, NotCompilable, ScoreGoal, Trees
+from ifonly.models.forms import ConditionGoal, NotCompilable, ProgramGoal, ScoreGoal, Trees
 
 # Up to this size, one atom a value propagates better than digits do.
 SMALL_GRID = 128
@@ -48,7 +48,7 @@ class Layout:
     def __init__(
         self,
         policy: CheckedPolicy,
-        goal: ScoreGoal | ConditionGoal | None = None,
+        goal: ScoreGoal | ConditionGoal | ProgramGoal | None = None,
         codec: Codec | None = None,
         *,
         waivable: bool = False,
@@ -61,13 +61,7 @@ class Layout:
         )
         self.settable = {policy.positions[each.feature] for r in self.rules for each in r.demands}
         self.computed = [at for at, each in enumerate(policy.features) if is_computed(each)]
-        self.formulas = {
-            at: Rounded(expand(each.formula, policy), each.step)
-            if each.step
-            else expand(each.formula, policy)
-            for at, each in enumerate(policy.features)
-            if each.formula is not None
-        }
+        self.formulas = lower_formulas(policy)
         self.scales = measure_features(policy)
         self.grids = {at: scale.grid for at, scale in self.scales.items() if self._can_move(at)}
         self._sort_comparisons()
@@ -131,6 +125,7 @@ class Layout:
         sums: list[ex.Expression] = [ex.Count((each,)) for each in self.formulas.values()]
         conditions = [each for rule in self.rules for each in rule.conditions]
         conditions += filter(None, [self.goal_condition])
+        conditions += self.goal.conditions.values() if isinstance(self.goal, ProgramGoal) else ()
         conditions += (each for node in sums for each in conditions_inside(node, policy))
         self.comparisons = sort_comparisons(conditions, policy)
         sums += (node for node, test in self.comparisons.items() if test is None)

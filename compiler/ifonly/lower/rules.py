@@ -60,8 +60,18 @@ def lower_rules(policy: CheckedPolicy) -> list[LoweredRule]:
     """The policy's rules, then the limits of computed features. Other limits are generic."""
     rules = [_lower_rule(rule, policy) for rule in policy.rules]
     for feature in filter(is_computed, policy.features):
-        rules += _computed_limits(feature, policy)
+        rules += limits_as_rules(feature, policy)
     return rules
+
+
+def lower_formulas(policy: CheckedPolicy) -> dict[int, ex.Expression]:
+    """What each formula comes to, rounding included, by position."""
+    formulas = {}
+    for position, feature in enumerate(policy.features):
+        if feature.formula is not None:
+            value = expand(feature.formula, policy)
+            formulas[position] = Rounded(value, feature.step) if feature.step else value
+    return formulas
 
 
 def expand(node: ex.Expression, policy: CheckedPolicy) -> ex.Expression:
@@ -161,9 +171,11 @@ def _new_zero_divisors(*expressions: ex.Expression) -> Iterator[ex.Expression]:
                 yield ex.And((is_zero, _not_true(ex.in_original(is_zero))))
 
 
-def _computed_limits(feature: Feature, policy: CheckedPolicy) -> Iterator[LoweredRule]:
-    value = ex.Name(feature.name)
-    move = ex.Arithmetic("-", value, ex.Name(feature.name, old=True))
+def limits_as_rules(feature: Feature, policy: CheckedPolicy) -> Iterator[LoweredRule]:
+    """The feature's bounds, its direction and the size of its moves."""
+    value, old = ex.Name(feature.name), ex.Name(feature.name, old=True)
+    sides = (ex.Rank(value), ex.Rank(old)) if feature.kind is Kind.ORDINAL else (value, old)
+    move = ex.Arithmetic("-", *sides)
     direction = {Change.INCREASE: "<", Change.DECREASE: ">"}.get(feature.change)
     most_down = None if feature.max_decrease is None else -feature.max_decrease
     bounds: list[tuple] = [

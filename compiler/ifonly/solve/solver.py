@@ -77,10 +77,12 @@ class Solver:
         *,
         should_stop: Callable[[], bool],
         optimise: bool = False,
+        on_core: Callable[[Sequence[int]], None] | None = None,
     ) -> bool:
         """Report each model, or each better one, until `on_model` returns False.
 
         True means that the search ran to its end: the last model is optimal, or there is none.
+        With none, `on_core` gets some of the assumptions that cannot hold together.
         """
         if should_stop():
             return False
@@ -95,7 +97,10 @@ class Solver:
                 while not handle.wait(_POLL):
                     if should_stop():
                         handle.cancel()
-                return handle.get().exhausted
+                result = handle.get()
+                if on_core and result.unsatisfiable:
+                    on_core(handle.core())
+                return result.exhausted
         finally:
             listener.clear()
 
