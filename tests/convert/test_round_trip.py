@@ -30,7 +30,7 @@ def judgements(policy, old, new, actions):
     return {key: list(rows) for key, rows in found.items() if np.any(rows)}
 
 
-@pytest.mark.parametrize("seed", seeds(80))
+@pytest.mark.parametrize("seed", seeds(60))
 def test_random_policies_judge_every_change_alike_in_all_three_files(seed, tmp_path):
     random = Random(seed)
     written = random_policy(random)

@@ -32,7 +32,7 @@ VALUES = {
 NUMBERS, WORDS = ["age", "tenure", "score"], ["colour", "trim"]
 BOUND, UNBOUND = [":Smoker", ":Insured"], [":A", ":B", ":C"]
 FACETS = ["minInclusive", "minExclusive", "maxInclusive", "maxExclusive"]
-COMPARISONS = "equal notEqual lessThan lessThanOrEqual greaterThan greaterThanOrEqual".split()
+COMPARISONS = ["equal", "notEqual", "lessThan", "lessThanOrEqual", "greaterThan", "greaterThanOrEqual"]
 DECLARATIONS = [
     *(f"{each} a owl:Class ." for each in [":Person", ":Manual", *BOUND, *UNBOUND]),
     *(f":{each} a owl:{'Object' if each == 'job' else 'Datatype'}Property ." for each in VALUES),

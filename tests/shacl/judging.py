@@ -15,12 +15,12 @@ PREFIXES = (
 )
 
 
-def load(folder, turtle, yaml=None, **options):
+def load(folder, turtle, yaml=None, name="policy", **options):
     """The prefixes share the first line, so that lines count as in the test."""
-    files = {"ontology.ttl": PREFIXES + turtle} | ({"policy.yaml": yaml} if yaml else {})
-    for name, text in files.items():
-        (folder / name).write_text(text, encoding="utf-8")
-    return load_policy([folder / name for name in files], **options)
+    files = {f"{name}.ttl": PREFIXES + turtle} | ({f"{name}.yaml": yaml} if yaml else {})
+    for file, text in files.items():
+        (folder / file).write_text(text, encoding="utf-8")
+    return load_policy([folder / file for file in files], **options)
 
 
 def verdicts(policy, records):

@@ -66,11 +66,10 @@ class Shapes:
         pick = self.chance.choice
         if depth and self.chance.random() < 0.3:
             return self.joined(lambda: self.on_value(column, depth - 1))
-        wrong = "xsd:boolean" if column != "fit" else "xsd:string"
         options = [
             f"sh:in ( {' '.join(self.value(column) for _ in range(3))} )",
             f"sh:hasValue {self.value(column)}",
-            pick([f"sh:not [ sh:datatype {wrong} ]", f"sh:datatype {wrong}"]),
+            pick(["sh:not [ sh:datatype xsd:date ]", "sh:datatype xsd:date"]),
         ]
         if column in ALIKE[0]:
             own = "xsd:decimal" if column == "score" else "xsd:integer"
@@ -87,6 +86,8 @@ class Shapes:
         elif column == "job":
             kind = pick(["IRI", "Literal", "BlankNodeOrIRI"])
             options += [f"sh:class {pick([':Manual', ':Heavy'])}", f"sh:nodeKind sh:{kind}"]
+        else:
+            options.append("sh:datatype xsd:boolean")
         return pick(options)
 
     def on_property(self, depth):
@@ -99,7 +100,7 @@ class Shapes:
             parts = [f"sh:{pair} :{pick(others)}"]
         elif self.chance.random() < 0.1:
             count = f"sh:qualified{pick(['Min', 'Max'])}Count {pick([0, 1])}"
-            parts = [f"sh:qualifiedValueShape [ {parts[0]} ]", count]
+            parts = [f"sh:qualifiedValueShape [ {parts[0]} ] ; {count}"]
         if column in ("age", "colour") and self.chance.random() < 0.2:
             path = f"[ sh:alternativePath ( :{column} :{others[0]} ) ]"
         if self.chance.random() < 0.3:

@@ -95,7 +95,7 @@ def _concepts(policy: Policy) -> dict[str, str]:
             continue
         if concept.is_typed_out or concept.name in used:
             concepts[concept.name] = to_text(concept.expression)
-        elif ex.names_in(concept.expression):
+        elif ex.names_in(concept.expression) and concept.name.isidentifier():
             with suppress(PolicyError):
                 policy.checked(concept.expression)
                 concepts[concept.name] = to_text(concept.expression)

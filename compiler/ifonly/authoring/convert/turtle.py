@@ -131,11 +131,13 @@ class _Writer:
     def _inclusion(self, rule: Rule, notes: Keys, classes: Classes, subject: str) -> None:
         if type(rule) is not Require or not ex.names_in(rule.condition):
             raise Inexpressible
-        source, wanted = subject, rule.condition
-        if isinstance(wanted, ex.Implies):
-            source = joined("intersection", [subject, classes.where(wanted.left, True)])
-            wanted = wanted.right
-        target = classes.where(wanted, True, or_unknown=True)
+        # A restriction on the bare subject would be read as a range, and narrow the domain.
+        if isinstance(wanted := rule.condition, ex.Implies) and ex.names_in(wanted.left):
+            case = classes.where(wanted.left, True)
+            target = classes.where(wanted.right, True, or_unknown=True)
+        else:
+            case, target = classes.where(wanted, False), "owl:Nothing"
+        source = joined("intersection", [subject, case])
         self._first_time(source, target)
         self.axiom(source, "rdfs:subClassOf", target, notes)
 

@@ -43,10 +43,10 @@ def confirm_with_reasoner(policy: Policy) -> list[Diagnostic]:
     says how much was compared. Raises IfonlyError if Java is missing or HermiT fails.
     """
     java_command()
-    if not policy.material.ontologies:
-        message = "the policy has no ontology, so the reasoner has nothing to confirm"
+    hearing = Hearing(policy) if policy.material.ontologies else None
+    if hearing is None or not hearing.reading.axioms:
+        message = "the policy has no OWL axiom or SWRL rule, so the reasoner has nothing to confirm"
         return [Diagnostic("reasoner-skipped", message, "", severity="note")]
-    hearing = Hearing(policy)
     records = hearing.boundary_records()
     (hierarchy,) = classify([hearing.graph(records)])
     found = hearing.warnings
@@ -149,9 +149,11 @@ class Hearing:
             written = map(number_in, literals_used_with(self.ontology, link))
             thresholds.get(cell.name, set()).update(each for each in written if each is not None)
         values = {f.name: boundary_values(f, thresholds[f.name]) for f in self.policy.features}
-        for axiom, name in self.reading.domains_only():
+        # A range that spares existing records has no rule, and says only where changes may go.
+        for axiom, name in self.reading.drafter.domains.sources.items():
             feature = self.policy.feature(name)
-            if feature.is_number and feature.has_domain:
+            is_spared = self.reading.vocabulary.text(axiom.notes, "existing") == "allow"
+            if is_spared and feature.is_number and feature.has_domain:
                 within = (v for v in values[name][:-1] if feature.minimum <= v <= feature.maximum)
                 values[name] = [*within, None]
         return boundary_records(values, self._judge)
@@ -177,7 +179,7 @@ class Hearing:
         ]
 
     def graph(self, records: list[Record]) -> Graph:
-        rows, columns = self._read(records), self.reading.columns
+        rows, columns = self._read(records), self.reading.drafter.binder.columns
         described = []
         for at, record in enumerate(records):
             cells = self.codec.record(rows, at) | record

@@ -99,6 +99,16 @@ class OwlGraph:
         is_text = str(node).startswith(str(XSD)) and node != XSD.boolean
         return XSD.string if is_text or node in (RDF.PlainLiteral, RDF.langString) else node
 
+    def copy(self, node: Node) -> Node:
+        """HermiT's parser uses up an unnamed data range, so each use needs its own."""
+        if not isinstance(node, BNode):
+            return node
+        parts = sorted(self.graph.predicate_objects(node))
+        made = self.blank(None, {})
+        for predicate, value in parts:
+            self.graph.add((made, predicate, self.copy(value)))
+        return made
+
     def _bounds(self, datatype: Node | None) -> list[Node]:
         ends = WHOLE_TYPES.get(datatype, (None, None)) if datatype else (None, None)
         return [

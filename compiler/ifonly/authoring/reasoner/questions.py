@@ -10,6 +10,7 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from typing import Any
+from urllib.parse import quote
 
 from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph, Literal, URIRef
 from rdflib.term import Node
@@ -124,7 +125,7 @@ class Questions:
         for individual in sorted(self.signature.individuals, key=str):
             if cell.find(individual) == value:
                 return individual
-        made = URIRef(f"urn:ifonly:value:{value!r}")
+        made = URIRef(f"urn:ifonly:value:{quote(repr(value))}")
         self.owl.add(made, RDF.type, OWL.NamedIndividual)
         for named in self.signature.classes:
             if cell.find(named) == value:
@@ -158,7 +159,10 @@ class Questions:
             return atom.predicate
         # Anything else is said of a value, which a new property lends to the record.
         self.probes += 1
-        probe, wanted = URIRef(f"urn:ifonly:probe:{self.probes}"), owl.by_value(atom.predicate)
+        probe, wanted = (
+            URIRef(f"urn:ifonly:probe:{self.probes}"),
+            owl.copy(owl.by_value(atom.predicate)),
+        )
         is_individual = isinstance(first, URIRef)
         owl.add(probe, RDF.type, OWL.ObjectProperty if is_individual else OWL.DatatypeProperty)
         side += [

@@ -14,6 +14,7 @@ from typing import Any
 from rdflib import RDF, Literal
 from rdflib.term import Node
 
+from ifonly.readers.ontologies.cells import compile_pattern
 from ifonly.readers.ontologies.graph import SWRL, SWRLB, Ontology, Unsupported, local_name
 from ifonly.readers.ontologies.literals import literal_value
 
@@ -26,6 +27,8 @@ _TESTS: dict[Node, Callable[..., Any]] = {
     SWRLB.greaterThanOrEqual: operator.ge,
     SWRLB.stringEqualIgnoreCase: lambda first, second: first.casefold() == second.casefold(),
     SWRLB.contains: operator.contains,
+    SWRLB.containsIgnoreCase: lambda text, part: part.casefold() in text.casefold(),
+    SWRLB.matches: lambda text, pattern: compile_pattern(pattern).search(text),
     SWRLB.startsWith: str.startswith,
     SWRLB.endsWith: str.endswith,
 }

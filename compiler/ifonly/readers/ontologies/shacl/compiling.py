@@ -26,7 +26,7 @@ from ifonly.readers.ontologies.shacl.records import (
     is_missing,
     negated,
 )
-from ifonly.readers.ontologies.shacl.shapes import SH, Constraint, Malformed, Shapes
+from ifonly.readers.ontologies.shacl.shapes import PAIRS, SH, Constraint, Malformed, Shapes
 
 _NOTHING = "says nothing about the record"
 
@@ -42,6 +42,7 @@ class _Compiler:
         self.reader = RecordReader(context, self.shapes)
 
     def compile(self) -> None:
+        self._place_features()
         demands: list[Demand] = []
         for shape, targets in self.shapes.targets().items():
             try:
@@ -62,6 +63,14 @@ class _Compiler:
             self._compile(demand)
         for shape in self.shapes.unused():
             self._leave_idle(shape, "it has no target")
+
+    def _place_features(self) -> None:
+        """A property that is declared nowhere is shown where a shape first uses it."""
+        for link, cell in self.context.property_cells.items():
+            users = [s for kind in ("path", *PAIRS) for s in self.ontology.subjects(SH[kind], link)]
+            feature = self.context.features.get(cell.name)
+            if feature and users and feature.origin.file is None:
+                feature.origin = self.ontology.origin(users[0])
 
     def _demands(self, shape: Node, targets: list[tuple[str, Node]]) -> Iterator[Demand]:
         if not self.shapes.is_active(shape):

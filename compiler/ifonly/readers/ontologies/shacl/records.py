@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
-from rdflib import RDF, BNode, Literal, URIRef
+from rdflib import RDF, Literal, URIRef
 from rdflib.term import Node
 
 from ifonly.ir import expressions as ex
@@ -11,7 +11,7 @@ from ifonly.ir.features import Kind
 from ifonly.readers.literals import category_key, number_of
 from ifonly.readers.ontologies.cells import Cell, joined
 from ifonly.readers.ontologies.context import Context
-from ifonly.readers.ontologies.graph import Unsupported, reachable
+from ifonly.readers.ontologies.graph import Unsupported
 from ifonly.readers.ontologies.literals import is_true
 from ifonly.readers.ontologies.shacl.shapes import PAIRS, SH, Constraint, Malformed, Shapes
 from ifonly.readers.ontologies.shacl.values import ORDERS, ValueReader, is_numeric, is_of_kind
@@ -54,6 +54,8 @@ def _counted(
     if least > len(conditions):
         return ex.FALSE
     count, limits = ex.Count(tuple(conditions)), []
+    if least == most and least:
+        return ex.Compare("==", count, ex.Number(Fraction(least)))
     if least:
         at_least = ex.Compare(">=", count, ex.Number(Fraction(least)))
         limits.append(any_of(conditions) if least == 1 else at_least)
@@ -106,14 +108,11 @@ class RecordReader:
         )
 
     def reads_columns(self, constraints: list[Constraint]) -> bool:
-        def parts(path: Node) -> list[Node]:
-            about = self.ontology.about(path) if isinstance(path, BNode) else {}
-            return [value for values in about.values() for value in values]
-
         below = self.shapes.below(constraints, into_values=False)
         paths = [path for each in below if (path := self.shapes.path(each.shape))]
-        paths += [each.value for each in below if each.kind == "equals"]
-        return any(each == RDF.type or self.context.cell(each) for each in reachable(paths, parts))
+        links = [link for path in paths for link in self.shapes.first_steps(path)]
+        links += [each.value for each in below if each.kind == "equals"]
+        return any(link == RDF.type or self.context.cell(link) for link in links)
 
     def values(self, link: Node) -> ValueReader:
         if (cell := self.context.cell(link)) is None:
@@ -165,6 +164,9 @@ class RecordReader:
         if kind == "qualifiedValueShape":
             values = _distinct(cells, [self._qualifying(constraint, each) for each in readers])
             least, most = (self.shapes.count(shape, f"qualified{e}Count") for e in ("Min", "Max"))
+            if least is None and most is None:
+                help = "add `sh:qualifiedMinCount` or `sh:qualifiedMaxCount`"
+                raise Malformed("`sh:qualifiedValueShape` has no count", help, shape)
             return _counted(values, least or 0, most)
         return any_of(each.cell.expression(each.meeting(constraint)) for each in readers)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 
 from rdflib import OWL, RDF, RDFS, BNode, Literal, Namespace, URIRef
 from rdflib.term import Node
@@ -16,13 +17,14 @@ from ifonly.readers.ontologies.terms import DEEPEST_NESTING
 # rdflib's own SH warns about the misspelt terms that we want to report.
 SH = Namespace("http://www.w3.org/ns/shacl#")
 
-LARGEST_SHAPE = 20_000
+LARGEST_SHAPE = 5_000
 
 BOUNDS = {"minInclusive": ">=", "minExclusive": ">", "maxInclusive": "<=", "maxExclusive": "<"}
 PAIRS = ("equals", "disjoint", "lessThan", "lessThanOrEquals")
 CONNECTIVES = ("and", "or", "xone")
 NESTING = ("not", "node", "property", "qualifiedValueShape")
 TARGETS = ("targetClass", "targetSubjectsOf", "targetObjectsOf", "targetNode", "target")
+_REPEATS = ("zeroOrMorePath", "oneOrMorePath", "zeroOrOnePath")
 _CONSTRAINTS = (
     *("minCount", "maxCount", "class", "datatype", "nodeKind", *BOUNDS, "minLength", "maxLength"),
     *("pattern", "languageIn", "uniqueLang", "in", "hasValue", *PAIRS, *CONNECTIVES, *NESTING),
@@ -57,6 +59,7 @@ class Shapes:
         self._shown = Manchester(ontology.label)
         self._open: list[Node] = []
         self._visits = 0
+        self.constraints = cache(self._constraints)
 
     def targets(self) -> dict[Node, list[tuple[str, Node]]]:
         """The shapes that have targets. A shape that is a class targets itself."""
@@ -86,7 +89,7 @@ class Shapes:
     def is_active(self, shape: Node) -> bool:
         return not is_true(self.ontology.value(shape, SH.deactivated))
 
-    def constraints(self, shape: Node) -> list[Constraint]:
+    def _constraints(self, shape: Node) -> list[Constraint]:
         if not self.is_active(shape):
             return []
         terms = (
@@ -122,6 +125,21 @@ class Shapes:
             return None
         found = [self.steps(each, depth + 1) for each in self.ontology.items(options)]
         return None if None in found else [step for each in found for step in each or ()]
+
+    def first_steps(self, path: Node) -> list[Node]:
+        """The record's own properties by which a path of any kind sets out."""
+
+        def openings(part: Node) -> list[Node]:
+            objects = self.ontology.objects
+            if isinstance(part, URIRef):
+                return []
+            found = [each for kind in _REPEATS for each in objects(part, SH[kind])]
+            for options in objects(part, SH.alternativePath):
+                with suppress(Unsupported):
+                    found += self.ontology.items(options)
+            return objects(part, RDF.first) or found
+
+        return [each for each in reachable([path], openings) if isinstance(each, URIRef)]
 
     def inner(self, constraint: Constraint) -> list[Node]:
         """The shapes that a constraint refers to."""

@@ -16,6 +16,8 @@ def survey_shapes(ontology: Ontology) -> Survey:
     used: dict[Node, list[Node]] = {}
     pairs = []
     for shape, path in ontology.pairs(SH.path):
+        for step in shapes.first_steps(path):
+            used.setdefault(step, [])
         with suppress(Unsupported):
             for step in shapes.steps(path) or ():
                 used.setdefault(step, []).extend(mentions(shapes, shape))
