@@ -92,6 +92,8 @@ class Wording:
         limit = _LIMIT.fullmatch(name)
         if limit and limit[2] in self._features:
             feature = self._features[limit[2]]
+            if limit[1] == "formula" and feature.formula is not None:
+                return RuleNote(name, f"computed as {to_text(feature.formula)}")
             return RuleNote(name, f"{self.label(feature.name)} {_limit(limit[1], feature)}")
         return RuleNote(name)
 
@@ -101,8 +103,6 @@ def _limit(limit: str, feature: Feature) -> str:
         return _DIRECTIONS[feature.change]
     if limit == "fill":
         return "cannot be filled in"
-    if limit == "formula" and feature.formula is not None:
-        return f"is computed as {to_text(feature.formula)}"
     most = feature.max_increase if limit == "max_increase" else feature.max_decrease
     if limit.startswith("max_") and most is not None:
         amount = (
