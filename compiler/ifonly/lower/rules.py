@@ -143,6 +143,8 @@ def _is_known(assignment: Assignment, feature: Feature) -> ex.Expression:
 def _misses(assignment: Assignment, feature: Feature) -> list[ex.Expression]:
     """The ways for the feature to lack the value that is assigned to it."""
     target, value = ex.Name(feature.name), assignment.value
+    if isinstance(value, ex.Truth) and feature.kind is Kind.BOOLEAN:
+        return [_not_true(target if value.value else ex.Not(target))]
     if feature.kind is Kind.BOOLEAN:
         return [_not_true(ex.Iff(target, value))]
     if isinstance(value, ex.Text):
