@@ -105,6 +105,7 @@ class BranchAndBound:
     def _bound(self, boxes: Boxes) -> _Step | None:
         limit = self._rounds.limits()[boxes.row]
         boxes, home, corner, floor = self._shrink(boxes, limit)
+        self._ruling.confine(boxes, corner)
         point, low, high = corner, boxes.low, boxes.high
         if self._followers.are_read:
             more = self._followers.locate(boxes, corner, self._cutter.unsettled(boxes, corner))
@@ -171,6 +172,7 @@ class BranchAndBound:
             found, columns = self._ruling.judge(row, corner, step.floor[tried])
             if columns is not None:
                 blamed[:, tried] = columns
+                self._rounds.blame(row[columns.any(axis=0)])
             if not (sure := is_sure[tried[found.box]]).all():
                 self._doubtful.append(found.take(~sure))
                 self._has_doubts[found.row[~sure]] = True

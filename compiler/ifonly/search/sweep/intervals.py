@@ -158,7 +158,7 @@ class Intervals:
             formula = self._layout.formulas[position]
             return self._add(_either, self._inputs_changed(formula), stored, self.number(formula))
         if not old and position in self._layout.computed:
-            return self._derived(position)
+            return self.derived(position)
         if old or position not in self._columns:
             return self._inexact(lambda: (codes[self._boxes.row],) * 2, largest=largest)
 
@@ -174,8 +174,8 @@ class Intervals:
         ends = max(abs(grid.exact_code(0)), abs(grid.exact_code(grid.size - 1)))
         return self._inexact(span, largest=max(largest, ends) if grid.step % 1 == 0 else math.inf)
 
-    def _derived(self, position: int) -> int:
-        """It keeps its value, or takes one that a rule gives it."""
+    def derived(self, position: int) -> int:
+        """A derived number keeps its value, or takes one that a rule gives it."""
         feature = self._policy.features[position]
         values = (
             self.number(Rounded(expand(each.value, self._policy), feature.stride))

@@ -66,6 +66,9 @@ class Moves:
     def codes_at(self, indices: np.ndarray) -> np.ndarray:
         return (indices + self._first) * self._top / self._bottom
 
+    def steps_to(self, column: int, codes: np.ndarray) -> np.ndarray:
+        return codes * self._bottom[column] / self._top[column] - self._first[column]
+
     def records(self, row: np.ndarray, points: np.ndarray) -> np.ndarray:
         """The codes of each point, with formulas not yet brought up to date."""
         records = self.codes[row]

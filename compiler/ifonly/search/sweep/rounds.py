@@ -16,6 +16,9 @@ _EFFORTS = np.array([20, 500, 10_000, 200_000])
 _GROWTHS = np.array([4, 2.5, 1.6, 1.3, 1.15])
 # A row with no answer dives after this many boxes, and for as many.
 _PATIENCE = 30_000
+# Where rules have forced this many cuts, and this share of all, and there is still no answer, they
+# may well contradict each other. The solver learns from conflicts, so the row is left to it.
+_MOST_BLAMED, _BLAMED_SHARE = 10_000, 0.05
 
 
 class Rounds:
@@ -25,9 +28,10 @@ class Rounds:
         self.best = np.full(count, np.inf)  # the cost of the best answer so far
         self.cleared = np.full(count, -1.0)  # nothing unseen costs this little
         self.is_live = moves.is_exact.copy()
-        self.spent, self._seconds = np.zeros(count), seconds
+        self.spent, self._seconds = np.zeros(count), np.full(count, seconds)
         self._cap = self._after_size(1) if moves.size_first else moves.per_penalty * _FIRST_SHARE
         self._boxes = np.zeros(count)  # in this round
+        self._all_boxes, self._blamed = np.zeros((2, count))
         self._allowance = np.full(count, float(_PATIENCE))
         self._is_diving = np.zeros(count, dtype=bool)
         self._is_dropped = np.zeros(count, dtype=bool)
@@ -44,9 +48,16 @@ class Rounds:
     def charge(self, boxes: np.ndarray, seconds: float, goes_on: np.ndarray) -> None:
         """Share the time of a step between rows by how many of their boxes it took."""
         self._boxes += boxes
+        self._all_boxes += boxes
         self.spent += boxes * (seconds / boxes.sum())
         is_stuck = (self._boxes > self._allowance) & (self._is_diving | np.isinf(self.best))
         self._is_dropped |= (is_stuck | (self.spent >= self._seconds)) & goes_on
+
+    def blame(self, row: np.ndarray) -> None:
+        """Count a cut that rules forced, for each of these rows."""
+        self._blamed += np.bincount(row, minlength=len(self._blamed))
+        most = np.maximum(self._all_boxes * _BLAMED_SHARE, _MOST_BLAMED)
+        self._seconds[(self._blamed > most) & np.isinf(self.best)] = 0
 
     def close(self, ended: np.ndarray) -> None:
         """Note what the rounds of these rows have ruled out, now that they have no boxes left."""

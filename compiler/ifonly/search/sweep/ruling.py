@@ -52,6 +52,13 @@ class Ruling:
         self.is_settable = moves.marking(layout.settable)
         self._is_actionable = np.array([[each.is_actionable] for each in moves.features])
 
+        self._reaches = Intervals(moves)
+        self._derived = {
+            column: self._reaches.derived(moves.positions[column])
+            for column, feature in enumerate(moves.features)
+            if feature.is_number and not feature.is_actionable
+        }
+
         # Most rules never get in the way, so a rule is watched only once it has.
         self._intervals = Intervals(moves)
         self._unwatched = {rule.name: rule for rule in layout.rules}
@@ -67,6 +74,15 @@ class Ruling:
     def least_costs(self) -> tuple[np.ndarray, np.ndarray]:
         """The entry and the rate of each move, taking all that a rule could set as free."""
         return self._moves.entry * ~self.is_settable, self._moves.rate * ~self.is_settable
+
+    def confine(self, boxes: Boxes, corner: np.ndarray) -> None:
+        """Narrow each derived number, in place, to the values that rules can give it."""
+        spans = self._reaches.evaluate(boxes) if self._derived else []
+        for column, step in self._derived.items():
+            least, most = (self._moves.steps_to(column, end) for end in spans[step])
+            low, high, kept = boxes.low[column], boxes.high[column], corner[column]
+            np.fmax(low, np.minimum(kept, np.ceil(least - 0.25)), out=low)
+            np.fmin(high, np.maximum(kept, np.floor(most + 0.25)), out=high)
 
     def surcharge(self, boxes: Boxes, corner: np.ndarray) -> np.ndarray:
         """What the rules add to the cost of all of each box: infinity where they forbid it."""
