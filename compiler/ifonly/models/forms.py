@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -86,6 +86,29 @@ class ConditionGoal:
     condition: Expression
 
 
+class GroundRule(NamedTuple):
+    """Atoms are positive integers, and `-atom` is default negation."""
+
+    head: tuple[int, ...]
+    body: tuple[int, ...]
+    choice: bool = False
+    weights: tuple[int, ...] | None = None  # the body holds when its true literals weigh `bound`
+    bound: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class ProgramGoal:
+    """The target is reached when an answer set of the rules holds one of the wanted atoms."""
+
+    conditions: dict[int, Expression]  # each of these atoms is a fact when its condition is true
+    rules: tuple[GroundRule, ...]
+    wanted: tuple[int, ...]
+    names: dict[int, str]
+    # The rules may be ground for the grids only, and an original may keep a value outside them.
+    # Given originals' codes, this returns a goal that holds for them too: itself, if it does.
+    covering: Callable[[np.ndarray], "Goal"]
+
+
 @dataclass(frozen=True, eq=False)
 class OpaqueGoal:
     """Only calling the model can tell."""
@@ -93,7 +116,7 @@ class OpaqueGoal:
     why: str  # for users, such as "MLPClassifier has no compiled form"
 
 
-Goal = ScoreGoal | ConditionGoal | OpaqueGoal
+Goal = ScoreGoal | ConditionGoal | ProgramGoal | OpaqueGoal
 
 
 class NotCompilable(Exception):

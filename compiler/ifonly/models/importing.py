@@ -12,6 +12,8 @@ from ifonly.models.estimators import import_estimator
 from ifonly.models.fingerprints import fingerprint
 from ifonly.models.forms import Model, OpaqueGoal
 from ifonly.models.loading import load_model
+from ifonly.models.programs.importing import import_program
+from ifonly.models.programs.reading import ProgramClassifier
 from ifonly.models.rule_files import RuleClassifier, import_rules
 from ifonly.models.table_models import import_table
 
@@ -38,6 +40,8 @@ def _portable(source: Any, policy: "Policy", known_as: str | None = None) -> Mod
 def _import(source: Any, policy: "Policy") -> Model:
     if isinstance(source, RuleClassifier):
         return import_rules(source, policy)
+    if isinstance(source, ProgramClassifier):
+        return import_program(source, policy)
     if isinstance(source, pd.DataFrame):
         return import_table(source, policy)
     if isinstance(source, type):

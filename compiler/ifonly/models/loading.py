@@ -55,6 +55,10 @@ def load_model(
         from ifonly.models.rule_files import read_rules
 
         return read_rules(path, encoding)
+    if path.suffix.lower() == ".lp":
+        from ifonly.models.programs.reading import read_program
+
+        return read_program(path, encoding)
     loader = None if _names_a_sheet(text) else _loader_for(path)
     if loader is None:
         return _load_table(text, encoding, decimal)
@@ -105,7 +109,7 @@ def _loader_for(path: Path) -> Callable[[Path, bool], Any] | None:
         "unknown-model-format",
         "the file is not in a format that models are read from",
         "use a saved XGBoost, LightGBM or CatBoost model, .skops, .onnx, .pkl or .joblib,"
-        " rules in .yaml, a table, or `file.py:name`",
+        " rules in .yaml or .lp, a table, or `file.py:name`",
         Origin(str(path)),
     )
 
