@@ -74,8 +74,8 @@ class Expressions(ABC):
             true, false = self._verdicts(node)
             return Ratio(algebra.flag(true), self._circuit.any_of(true, false))
         match node:
-            case ex.Number(value):
-                return algebra.constant(value)
+            case ex.Number(number):
+                return algebra.constant(number)
             case ex.Name(name, old) | ex.Rank(ex.Name(name, old)):
                 return self.of_feature(policy.positions[name], old)
             case ex.Count(operands):

@@ -54,7 +54,7 @@ def explain_rows(
             findings, confirmed = answer_rows(inquiry, rows, refused)
             for index, found in findings.items():
                 parts[index] |= _answer(setting.policy, found, confirmed)
-    shared = {"provenance": provenance, "policy": setting.bare_policy}
+    shared: dict[str, Any] = {"provenance": provenance, "policy": setting.bare_policy}
     return [Result(first_row + at, rows.ids[at], **part, **shared) for at, part in enumerate(parts)]
 
 
@@ -69,7 +69,7 @@ def _answer(
     outcome, blockers = findings.outcome, findings.blockers
     status = _status(outcome)
     scored = [each for each in (findings.responsibility, findings.reasons, findings.resp) if each]
-    answer = {
+    answer: dict[str, Any] = {
         "status": status,
         "size_at_least": None if status == "impossible" else outcome.size_at_least,
         "complete": outcome.complete and all(each.complete for each in scored),

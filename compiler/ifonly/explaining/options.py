@@ -44,7 +44,8 @@ class Options:
         rules = given.get("rules") or ()
         rules = (rules,) if isinstance(rules, str) else tuple(rules)
         within = None if given.get("within") is None else Sample.of(given["within"])
-        return cls(**given | {"rules": rules, "within": within})
+        read: dict[str, Any] = {"rules": rules, "within": within}
+        return cls(**given | read)
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():

@@ -171,7 +171,7 @@ TRUE, FALSE = Truth(True), Truth(False)
 
 
 @cache
-def _child_fields(node_type: type[Expression]) -> tuple[str, ...]:
+def _child_fields(node_type: type) -> tuple[str, ...]:
     names = ("operand", "operands", "left", "right")
     return tuple(part.name for part in fields(node_type) if part.name in names)
 

@@ -51,7 +51,7 @@ class LoweredRule:
 
 
 def is_computed(feature: Feature) -> bool:
-    """Whether it can change but has no fixed grid: a formula, or a derived number with no bounds."""
+    """Whether it can change but has no fixed grid: a formula, or an unbounded derived number."""
     unbounded = feature.change is Change.DERIVED and feature.is_number and not feature.has_domain
     return unbounded or feature.formula is not None
 
