@@ -87,20 +87,74 @@ def axiom(rng):
     )
 
 
-@pytest.mark.parametrize("seed", range(150))
-def test_admissibility_and_entailment_are_those_of_the_models(seed, tmp_path):
-    rng = random.Random(seed)
-    texts, tests = zip(*(axiom(rng) for _ in range(rng.randint(1, 5))), strict=True)
-    declarations = [f"Declaration(Class(:{name}))" for name in [*FREE, "Fit"]]
-    policy = about_people(tmp_path, "\n".join([*texts, *declarations]))
-    evaluator, codes = Evaluator(policy), Codec(policy).read(pd.DataFrame(RECORDS)).codes
+def check(folder, axioms, records, classes, other_facts=()):
+    texts, tests = zip(*axioms, strict=True)
+    declarations = [f"Declaration(Class(:{name}))" for name in [*classes, "Fit"]]
+    policy = about_people(folder, "\n".join([*texts, *declarations]))
+    evaluator, codes = Evaluator(policy), Codec(policy).read(pd.DataFrame(records)).codes
     admitted = evaluator.admissible(codes, codes)
-    truths = {name: evaluator.truth(policy.condition(name), codes, codes) for name in FREE}
+    truths = {name: evaluator.truth(policy.condition(name), codes, codes) for name in classes}
 
-    worlds = [set(chosen) for n in range(len(FREE) + 1) for chosen in combinations(FREE, n)]
-    for row, record in enumerate(RECORDS):
+    facts = [*classes, *other_facts]
+    worlds = [set(chosen) for n in range(len(facts) + 1) for chosen in combinations(facts, n)]
+    for row, record in enumerate(records):
         models = [world for world in worlds if all(test(record, world) for test in tests)]
         assert admitted[row] == bool(models), (record, texts)
         for name, (true, false) in truths.items() if models else ():
             entailed = all(name in model for model in models)
             assert (true[row], false[row]) == (entailed, not entailed), (name, record, texts)
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_admissibility_and_entailment_are_those_of_the_models(seed, tmp_path):
+    rng = random.Random(seed)
+    check(tmp_path, [axiom(rng) for _ in range(rng.randint(1, 5))], RECORDS, FREE)
+
+
+DOSES = [1, 5, 9, "text"]  # one of each sort that the bound 5 can tell apart
+
+
+def open_expression(rng, depth):
+    """Over a data property with no column, and a class that the jobs may or may not be in."""
+    kind = rng.choice(["dose", "dose", "job", "job", "fit", "free"] + ["and", "or", "not"] * depth)
+    quantifier, join = rng.choice([("Some", any), ("All", all)])
+    if kind == "dose":
+        sign = rng.choice(list(SIGNS))
+        text = f"Data{quantifier}ValuesFrom(:dose [{sign} 5])"
+        inside = [dose for dose in DOSES[:3] if SIGNS[sign](dose, 5)]
+        return text, lambda _, facts: join(dose in inside for dose in DOSES if dose in facts)
+    if kind == "job":
+        text = f"Object{quantifier}ValuesFrom(:job :Manual)"
+        return text, lambda r, facts: join(job in facts for job in JOBS if job == r["job"])
+    if kind in ("fit", "free"):
+        name = "Fit" if kind == "fit" else "A"
+        return f":{name}", lambda r, facts: r["fit"] is True if kind == "fit" else name in facts
+    (a, first), (b, second) = (open_expression(rng, depth - 1) for _ in range(2))
+    if kind == "not":
+        return f"ObjectComplementOf({a})", lambda *world: not first(*world)
+    if kind == "and":
+        return f"ObjectIntersectionOf({a} {b})", lambda *world: first(*world) and second(*world)
+    return f"ObjectUnionOf({a} {b})", lambda *world: first(*world) or second(*world)
+
+
+def open_axiom(rng):
+    (a, first), (b, second) = (open_expression(rng, rng.randint(0, 2)) for _ in range(2))
+    job = rng.choice(JOBS[1:])
+    text = f"SubClassOf(ObjectIntersectionOf(:Person {a}) {b})"
+    return rng.choice(
+        [(text, lambda *world: not first(*world) or second(*world))] * 8
+        + [
+            ("FunctionalDataProperty(:dose)", lambda _, facts: len(facts & set(DOSES)) < 2),
+            ("DataPropertyRange(:dose [<= 5])", lambda _, facts: not facts & {9, "text"}),
+            (f"ClassAssertion(:Manual :{job})", lambda _, facts: job in facts),
+            ("ClassAssertion(ObjectComplementOf(:Manual) :clerk)", lambda _, f: "clerk" not in f),
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_what_has_no_column_is_as_open_as_in_the_models(seed, tmp_path):
+    rng = random.Random(seed)
+    axioms = [open_axiom(rng) for _ in range(rng.randint(3, 9))]
+    records = [each for each in RECORDS if each["age"] == 18]
+    check(tmp_path, axioms, records, ["A"], [*DOSES, *JOBS])

@@ -51,6 +51,10 @@ def test_ambiguity_is_an_error(tmp_path):
     rival = aged(more=":hasAge a owl:DatatypeProperty .")
     (two_terms,) = errors(load, tmp_path, rival, columns=["age"])
     (absent,) = errors(load, tmp_path, aged(), "features: {x: {term: aeg}}")
+    annotated = aged(more=':Age a owl:Class ; ifonly:change "never" .')
+    assert [each.code for each in errors(load, tmp_path, annotated, columns=["age"])] == [
+        "ambiguous-binding"
+    ]
     assert two_columns.code == two_terms.code == "ambiguous-binding"
     assert (absent.code, absent.help) == ("unknown-term", "did you mean `age`?")
 
@@ -99,9 +103,10 @@ def test_a_range_gives_the_domain(tmp_path, range_, domain):
     assert (feature.minimum, feature.maximum, feature.step) == domain
 
 
-def test_the_ends_of_a_datatype_are_no_domain(tmp_path):
+@pytest.mark.parametrize("datatype", ["xsd:int", "xsd:unsignedInt", "xsd:long"])
+def test_the_ends_of_a_datatype_are_no_domain(tmp_path, datatype):
     data = pd.DataFrame({"x": [3, 9]})
-    (feature,) = load(tmp_path, turtle(AGE.format("x", "xsd:unsignedInt")), data=data).features
+    (feature,) = load(tmp_path, turtle(AGE.format("x", datatype)), data=data).features
     assert (feature.minimum, feature.maximum) == (3, 9)
 
 
@@ -118,6 +123,14 @@ def test_individuals_are_categories_in_the_spelling_of_the_data(tmp_path, jobs):
     assert load(tmp_path, text, columns=["job"]).feature("job").values == ("FullTime", "PartTime")
     data = pd.DataFrame({"job": ["full_time", "part-time"]})
     assert load(tmp_path, text, data=data).feature("job").values == ("full_time", "part-time")
+
+
+def test_individuals_can_be_numbered_into_an_order(tmp_path):
+    text = turtle("""
+        :degree rdfs:domain :Person ; rdfs:range :Degree ; ifonly:change "increase" .
+        :master a :Degree ; ifonly:order 10 . :school a :Degree ; ifonly:order 2 .""")
+    (degree,) = load(tmp_path, text, data=pd.DataFrame({"degree": ["Master", "School"]})).features
+    assert (degree.kind, degree.values) == ("ordinal", ("School", "Master"))
 
 
 def test_a_range_is_a_rule_unless_it_spares_existing_rows(tmp_path):
@@ -213,7 +226,7 @@ def test_annotations_say_what_yaml_says(tmp_path):
     ("annotation", "code"),
     [
         ('ifonly:chnage "never"', "unknown-annotation"),
-        ('ifonly:others "never"', "unknown-annotation"),
+        ("ifonly:weight 2", "unknown-annotation"),
         ('ifonly:change "sometimes"', "bad-value"),
         ('ifonly:change "never", "any"', "duplicate-key"),
         ('ifonly:missing "[1, 2"', "yaml-syntax"),

@@ -127,6 +127,7 @@ def test_disabled_rules_and_queries_are_skipped(tmp_path):
     [
         (f"{AGE} BuiltInAtom(swrlb:mod #0 ?a #2)", "", "`mod` is not supported"),
         (f"{AGE} BuiltInAtom(swrlb:lessThan ?a ?limit)", "", "?limit"),
+        ("DataPropertyAtom(:age :p #3)", "", "neither a variable nor an individual"),
         (AGE, "DataPropertyAtom(:weight ?p ?w)", "?w"),
         (f"{AGE} DataPropertyAtom(:age ?q ?a)", "", "other individuals"),
         (f"{AGE} ObjectPropertyAtom(:child ?p ?c)", "ClassAtom(:Fit ?p)", "`child`"),

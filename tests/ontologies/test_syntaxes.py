@@ -91,6 +91,9 @@ def test_graphs_and_owlready2_ontologies_are_policies(tmp_path, graph):
 
     expected = load(tmp_path, FUNCTIONAL, FEATURES)
     assert load_policy([graph, tmp_path / "t.yaml"]).rules == expected.rules
+    dataset = rdflib.Dataset()
+    dataset.addN((*triple, rdflib.URIRef("urn:example:named")) for triple in graph)
+    assert load_policy([dataset, tmp_path / "t.yaml"]).rules == expected.rules
 
     ontology = owlready2.World().get_ontology("http://example.org/live")
     with ontology:
@@ -146,7 +149,7 @@ def test_axioms_have_lines_where_the_syntax_has_them(tmp_path, texts):
         ('{"@context": {"@import": "c"}}', "remote-context", None, "`c`"),
         (functional("SubClassOf(:A " + "ObjectComplementOf(" * 99), "ontology-limit", None, "60"),
         (turtle(":a :b " + "[ :b " * 5000), "ontology-limit", None, "nested"),
-        ("", "nothing-bound", None, "no properties"),
+        ("# nothing yet", "empty-policy", None, "empty"),
     ],
     ids=lambda value: str(value)[-24:],
 )

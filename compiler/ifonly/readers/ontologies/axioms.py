@@ -95,7 +95,7 @@ def read_axioms(ontology: Ontology) -> list[Axiom]:
         else:
             text = reader.shown.text(term)
             axioms[term] = Axiom(term, text, replace(origin, source=text), notes, [triple])
-    found = sorted(axioms.values(), key=lambda axiom: axiom.text)
+    found = sorted(axioms.values(), key=lambda axiom: (axiom.text, [*map(str, axiom.names)]))
     for number, axiom in enumerate(found):
         axiom.number = number
     return found
@@ -290,6 +290,7 @@ class _Reader:
             return Term("BuiltIn", (self.only(node, SWRL.builtin), *map(self.argument, given)))
         for predicate, (kind, *places) in _ATOMS.items():
             if predicate in about:
+                self.check_declared(self.only(node, SWRL.argument1))
                 return Term(
                     kind, (self.expression(self.only(node, predicate)), *arguments(*places))
                 )
@@ -297,6 +298,12 @@ class _Reader:
             if sort in _IDENTITY_ATOMS:
                 return Term(_IDENTITY_ATOMS[sort], (*arguments(SWRL.argument1, SWRL.argument2),))
         raise Unsupported("an atom names no class, property, data range or built-in")
+
+    def check_declared(self, subject: Node) -> None:
+        """An undeclared variable would pass for an individual, and its rule for an idle one."""
+        if isinstance(subject, URIRef) and not self.ontology.about(subject):
+            reason = f"`{name_of(subject)}` is declared as neither a variable nor an individual"
+            raise Unsupported(reason, "in Turtle, add `a swrl:Variable`")
 
     def argument(self, node: Node) -> Part:
         return Term("variable", (str(node),)) if node in self.variables else node

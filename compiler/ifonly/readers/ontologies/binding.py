@@ -73,7 +73,8 @@ class Binder:
         self._bind_by_name(self.properties, by_spelling)
         self._bind_by_name([each for each in self.classes if each != subject], by_spelling)
         for term in self.listed:
-            if term not in self.columns and term != subject and not self.is_ignored(term):
+            is_placed = term in self.columns or term in self.passed_over
+            if not (is_placed or term == subject or self.is_ignored(term)):
                 self._assign(term, self.ontology.name(term))
 
     def _bind_as_told(self) -> None:
@@ -117,10 +118,16 @@ class Binder:
             elif found[0] in taken:
                 owner = self.ontology.label(taken[found[0]])
                 self.passed_over[term] = f"`{found[0]}` belongs to `{owner}`"
-            elif self.is_class(term) and not self.could_be_boolean(found[0]):
+                if term in self.listed:
+                    problem = f"is annotated as a feature, but {self.passed_over[term]}"
+                    self._report_ambiguity(term, problem)
+            elif not (term in self.listed or self._could_hold(term, found[0])):
                 self.passed_over[term] = f"`{found[0]}` does not hold true and false"
             else:
                 self._assign(term, found[0])
+
+    def _could_hold(self, term: Node, column: str) -> bool:
+        return not self.is_class(term) or self.could_be_boolean(column)
 
     def is_class(self, term: Node) -> bool:
         return term in self.signature.classes and term not in self.signature.properties

@@ -48,7 +48,9 @@ class Domains:
         axioms: Sequence[Axiom],
         subject: Node,
         mentions: Mapping[Any, Sequence[Node]],
+        ranks: Mapping[Node, Fraction],
     ) -> None:
+        self.ranks = ranks  # of the individuals that `ifonly:order` numbers
         self.signature, self.ontology = signature, signature.ontology
         self.anything = AnyCell(self.ontology)
         self.kinds_of_record = [*self.ontology.superclasses(subject), OWL.Thing]
@@ -140,7 +142,8 @@ class Domains:
             return {"type": Kind.NUMBER} | _bounds(parts, allowed, profile)
         if not may_be_listed:
             return {}
-        if not profile and (members := self._members(self.ranges(link))):
+        members = self._members(self.ranges(link))
+        if members and (not profile or all(member in self.ranks for member in members)):
             return self._listed(members, stated, profile)
         return {} if told else self._by_use(link, allowed, profile)
 
@@ -178,7 +181,11 @@ class Domains:
     def _listed(
         self, members: list[Node], stated: FeatureDraft, profile: Profile | None
     ) -> dict[str, Any]:
+        is_ranked = all(member in self.ranks for member in members)
+        members = sorted(members, key=self.ranks.__getitem__) if is_ranked else members
         values = tuple(dict.fromkeys(self.spelt(member, profile) for member in members))
+        if is_ranked:
+            return {"order": values}
         is_directed = stated.get("change") in (Change.INCREASE, Change.DECREASE) or (
             {"max_increase", "max_decrease"} & stated.keys.keys()
         )

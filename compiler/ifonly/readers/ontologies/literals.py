@@ -11,18 +11,18 @@ from ifonly.readers.ontologies.graph import Unsupported, local_name
 
 Value = Fraction | bool | str
 
-# The least and the greatest value of each type of whole numbers.
+# The least and the greatest value of each type of whole numbers. No cell reaches 64 bits.
 WHOLE_TYPES: dict[Node, tuple[int | None, int | None]] = {
     XSD.integer: (None, None),
     XSD.nonNegativeInteger: (0, None),
     XSD.positiveInteger: (1, None),
     XSD.nonPositiveInteger: (None, 0),
     XSD.negativeInteger: (None, -1),
-    XSD.long: (-(2**63), 2**63 - 1),
+    XSD.long: (None, None),
     XSD.int: (-(2**31), 2**31 - 1),
     XSD.short: (-(2**15), 2**15 - 1),
     XSD.byte: (-(2**7), 2**7 - 1),
-    XSD.unsignedLong: (0, 2**64 - 1),
+    XSD.unsignedLong: (0, None),
     XSD.unsignedInt: (0, 2**32 - 1),
     XSD.unsignedShort: (0, 2**16 - 1),
     XSD.unsignedByte: (0, 2**8 - 1),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from rdflib import OWL, RDF, BNode, Graph
+from rdflib import OWL, RDF, BNode, ConjunctiveGraph, Graph
 from rdflib.term import Node
 
 from ifonly.ir.diagnostics import Diagnostic, PolicyError
@@ -55,6 +55,8 @@ _VERSION, _ONTOLOGY, _IMPORTS = OWL.versionIRI, OWL.Ontology, OWL.imports
 
 
 def _triples_in_memory(source: Any) -> Triples:
+    if isinstance(source, ConjunctiveGraph):
+        return dict.fromkeys(quad[:3] for quad in source.quads((None, None, None, None)))
     if isinstance(source, Graph):
         return dict.fromkeys(source.triples((None, None, None)))
     if not hasattr(source, "imported_ontologies"):
@@ -87,7 +89,10 @@ class _Loader:
         return self.parsed[path]
 
     def add_file(self, path: Path) -> None:
-        triples = self.triples(path)
+        if not (triples := self.triples(path)):
+            fix = "check that this is the right file, and that it was saved"
+            origin = Origin(str(path))
+            raise PolicyError(Diagnostic("empty-policy", "the ontology is empty", fix, origin))
         if path.resolve() not in self.added:
             self.added.add(path.resolve())
             self.ontology.files.append(str(path))

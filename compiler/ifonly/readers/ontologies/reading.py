@@ -106,7 +106,10 @@ class Reading:
                 self.written.append(self.vocabulary.feature(term, binder.columns[term]))
         self.table.stated = self._all_written()
         self.drafter = drafter = Drafter(
-            binder, Domains(signature, axioms, subject, survey.mentions), self.table, self.yaml
+            binder,
+            Domains(signature, axioms, subject, survey.mentions, self.vocabulary.ranks),
+            self.table,
+            self.yaml,
         )
         drafter.draft()
         record = drafter.record(subject)

@@ -39,9 +39,9 @@ class Signature:
         self._depth = 0
         for atom in ontology.subjects(RDF.type, SWRL.IndividualPropertyAtom):
             self.object_properties |= dict.fromkeys(ontology.objects(atom, SWRL.propertyPredicate))
-        # A malformed restriction is reported by whether its property is a column.
-        restricted = (link for _, link in ontology.pairs(OWL.onProperty))
-        self.properties |= dict.fromkeys(filter(_is_own, restricted))
+        # How a malformed restriction or atom is reported depends on whether it names a column.
+        uses = ontology.pairs(OWL.onProperty) + ontology.pairs(SWRL.propertyPredicate)
+        self.properties |= dict.fromkeys(link for _, link in uses if _is_own(link))
         for axiom in axioms:
             self._note_datatype(axiom.term)
         for axiom in axioms:

@@ -11,7 +11,7 @@ from rdflib import URIRef
 
 from ifonly.readers.ontologies.elimination import Budget, Clause
 from ifonly.readers.ontologies.formulas import FALSE, Atom, Unknown
-from ifonly.readers.ontologies.grounding import Grounder
+from ifonly.readers.ontologies.grounding import RECORD, Grounder
 from ifonly.readers.ontologies.terms import Part, Term, is_a
 from ifonly.readers.ontologies.value_sets import ValueSet, union
 
@@ -110,11 +110,14 @@ def _maybe(literals: set[int], atom: Atom, grounder: Grounder) -> Clause:
     name = next(
         part for part in (atom.name, *getattr(atom.name, "parts", ())) if not isinstance(part, Term)
     )
+    label = grounder.ontology.label(name)
+    whose = (
+        "which has no column" if atom.who is RECORD else "on an individual that is not the record"
+    )
     unknown = Unknown(
         frozenset(literals),
-        f"its effect depends on reasoning about the values of `{grounder.ontology.label(name)}`, "
-        "which has no column",
-        "give that property a column",
+        f"its effect depends on reasoning about the values of `{label}`, {whose}",
+        "state what follows for the columns in an axiom of its own",
         reads_record=False,
     )
     return Clause(frozenset(literals), unknown)

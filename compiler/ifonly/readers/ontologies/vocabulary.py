@@ -23,6 +23,7 @@ from ifonly.readers.ontologies.graph import (
     SWRL,
     Ontology,
     Unsupported,
+    is_built_in,
     local_name,
     reachable,
 )
@@ -66,6 +67,16 @@ class Vocabulary:
                     else:
                         self._report_unknown(subject, predicate, known)
         self.headers = ontology.subjects(RDF.type, OWL.Ontology)
+        self.ranks = {
+            node: number
+            for node, keys in self.keys.items()
+            if self._is_individual(node) and keys.keys() == {"order"}
+            if (number := number_in(self.text([node], "order") or "")) is not None
+        }
+
+    def _is_individual(self, node: Node) -> bool:
+        kinds = self.ontology.objects(node, RDF.type)
+        return all(kind == OWL.NamedIndividual or not is_built_in(kind) for kind in kinds)
 
     def _report_unknown(self, subject: Node, predicate: Node, known: set[str]) -> None:
         spelt = (re.sub("_(.)", lambda part: part[1].upper(), key) for key in sorted(known))
@@ -108,6 +119,7 @@ class Vocabulary:
             if isinstance(node, URIRef)
             and (_LISTING_KEYS & keys.keys()) - {"override"}
             and node not in self.headers
+            and node not in self.ranks
             and not (self._is_rule(node) or "concept" in keys or self._is_axiom(node))
         ]
 
@@ -123,11 +135,17 @@ class Vocabulary:
         features = set(self.features())
         for node, keys in self.keys.items():
             allowed = {"rule", "ignore", "position", "because", "existing", "override"}
-            allowed |= _SETTINGS if node in self.headers else {"subject", "concept"}
+            allowed |= self._settings_for(node) | {"subject", "concept"}
+            allowed |= {"order"} if node in self.ranks else set()
             allowed |= {*FEATURE_KEYS, "column"} if node in features else {"label"}
             allowed |= set(RULE_KEYS) if self._is_rule(node) else set()
             allowed |= {"weight"} if SH.severity in self.ontology.about(node) else set()
-            for key in sorted(keys.keys() - allowed - {"subject"}):
+            if (self.text([node], "existing") or "allow").lower() not in ("allow", "forbid"):
+                place = self.ontology.origin(node, keys["existing"])
+                yield Diagnostic(
+                    "bad-value", "`existing` is unclear", "write `allow` or `forbid`", place
+                )
+            for key in sorted(keys.keys() - allowed):
                 home = "the ontology itself" if key in _SETTINGS else "a property or a class"
                 yield Diagnostic(
                     "unknown-annotation",
@@ -136,8 +154,15 @@ class Vocabulary:
                     self.ontology.origin(node, keys[key]),
                 )
 
+    def _settings_for(self, node: Node) -> frozenset[str]:
+        """`missing` and `ignore` mean something else on a term. Other settings may be anywhere."""
+        return _SETTINGS if node in self.headers else _SETTINGS - {"missing", "ignore", "override"}
+
     def settings(self) -> list[Draft]:
-        return [self._draft(node, partial(self._entries, node, _SETTINGS)) for node in self.headers]
+        wanted = {node: self._settings_for(node) & keys.keys() for node, keys in self.keys.items()}
+        return [
+            self._draft(n, partial(self._entries, n, keys)) for n, keys in wanted.items() if keys
+        ]
 
     def feature(self, node: Node, name: str) -> Draft:
         return self._named("features", node, name, lambda: self._entries(node, FEATURE_KEYS))
