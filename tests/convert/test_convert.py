@@ -24,7 +24,7 @@ id: "row: no"
 others: never
 missing: [-9, "n/a"]
 features:
-  hours-per-week: {min: 0.0, max: 1.0, label: 'the "usual" hours # a week', unit: "%", reason: "R1: low"}
+  hours-per-week: {min: 0.0, max: 1.0, label: '"usual" hours # a week', unit: "%", reason: "R: 1"}
   hours per week: {values: ["yes", "no", "010", "a, b", "it's", "null", "größer 😀", 'back\slash']}
   Record: {order: [3, 1, 2], change: increase}
   年齢: {type: boolean, values: ["no", "yes"]}
@@ -40,6 +40,7 @@ rules:
   its twin: '`hours per week` != "null"'
   the twin: '`hours per week` != "null"'
   abroad: {if: country == "NO", set: {hours per week: "no", 年齢: "yes"}}
+  at home: country not in ["SE", "dk"] or 年齢
   buckets: {avoid: "`risk a` and savings >= 5000", weight: 0.25}
 tests:
   one case: {from: {Record: 3, hours per week: "010"}, set: {Record: 1}, allowed: true}
@@ -113,6 +114,7 @@ def test_the_command_keeps_the_data_in_reach_of_the_new_file(examples, tmp_path)
 
     assert "data: applicants.csv" in back.read_text()
     assert load_policy(back).features == load_policy(source).features
+    assert run("convert", turtle, "-o", tmp_path / "loan.rdf").status == 2
     assert run("convert", source).out.startswith("@prefix")
     assert run("convert", source, "--to", "yaml", "-o", source).status == 2
 

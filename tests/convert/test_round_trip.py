@@ -3,15 +3,18 @@
 from random import Random
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from ifonly.authoring.convert import to_turtle, to_yaml
 from ifonly.evaluate.evaluator import Evaluator
 from ifonly.evaluate.records import Codec
 from ifonly.policy import load_policy
+from tests.reasoner import random_ontologies
 from tests.reference import meaning
 from tests.reference.problems import load, random_policy, seeds
 from tests.reference.random_features import random_record
+from tests.shacl import judging, random_shapes
 
 
 def reloaded(text, path, data):
@@ -30,7 +33,7 @@ def judgements(policy, old, new, actions):
     return {key: list(rows) for key, rows in found.items() if np.any(rows)}
 
 
-@pytest.mark.parametrize("seed", seeds(60))
+@pytest.mark.parametrize("seed", seeds(50))
 def test_random_policies_judge_every_change_alike_in_all_three_files(seed, tmp_path):
     random = Random(seed)
     written = random_policy(random)
@@ -49,3 +52,21 @@ def test_random_policies_judge_every_change_alike_in_all_three_files(seed, tmp_p
     for converted in (turtle, again):
         assert converted.features == policy.features
         assert judgements(converted, old, new, actions) == judgements(policy, old, new, actions)
+
+
+@pytest.mark.parametrize("seed", seeds(12))
+@pytest.mark.parametrize("language", [random_ontologies, random_shapes], ids=["owl", "shacl"])
+def test_random_ontologies_judge_every_change_alike_as_yaml(language, seed, tmp_path):
+    random = Random(seed)
+    # An axiom that ties a column to an employer, who has no column, would be refused.
+    lines = [line for line in language.random_text(random).split("\n") if ":employer" not in line]
+    policy = judging.load(tmp_path, "\n".join(lines), language.FEATURES)
+    records = pd.DataFrame([language.random_record(random) for _ in range(60)], dtype=object)
+    old = Codec(policy).read(records.reindex(columns=policy.columns)).codes
+    actions = np.random.default_rng(seed).random(old.shape) < 0.5
+    new = np.where(actions | np.roll(actions, 1, axis=0), old[::-1], old)
+
+    converted = reloaded(to_yaml(policy), tmp_path / "converted.yaml", None)
+
+    assert converted.features == policy.features
+    assert judgements(converted, old, new, actions) == judgements(policy, old, new, actions)

@@ -32,11 +32,15 @@ VALUES = {
 NUMBERS, WORDS = ["age", "tenure", "score"], ["colour", "trim"]
 BOUND, UNBOUND = [":Smoker", ":Insured"], [":A", ":B", ":C"]
 FACETS = ["minInclusive", "minExclusive", "maxInclusive", "maxExclusive"]
-COMPARISONS = ["equal", "notEqual", "lessThan", "lessThanOrEqual", "greaterThan", "greaterThanOrEqual"]
+COMPARISONS = ["equal", "notEqual", "lessThan", "greaterThan"]
+COMPARISONS += ["lessThanOrEqual", "greaterThanOrEqual"]
 DECLARATIONS = [
     *(f"{each} a owl:Class ." for each in [":Person", ":Manual", *BOUND, *UNBOUND]),
-    *(f":{each} a owl:{'Object' if each == 'job' else 'Datatype'}Property ." for each in VALUES),
+    *(f":{each} a owl:DatatypeProperty ." for each in VALUES if each != "job"),
+    ":job a owl:ObjectProperty .",
     *(f":{each} a owl:NamedIndividual ." for each in VALUES["job"]),
+    ":total a owl:DatatypeProperty . :rating a owl:DatatypeProperty .",
+    ":employer a owl:ObjectProperty . :Firm a owl:Class .",
     *(f":{each} a swrl:Variable ." for each in "pxyz"),
     ":Manual owl:equivalentClass [ a owl:Class ; owl:oneOf ( :clerk :mover ) ] .",
     ":small a rdfs:Datatype ; owl:equivalentClass [ a rdfs:Datatype ; owl:onDatatype xsd:decimal ;"
@@ -116,7 +120,15 @@ class Axioms:
         ]
         return f"[ a owl:Restriction ; owl:onProperty :{column} ; {self.pick(options)} ]"
 
+    def open_restriction(self):
+        """On a property that has no column, and so may have any values."""
+        link, filler = self.pick([("rating", self.filler("age")), ("employer", ":Firm")])
+        kind = self.pick(["someValuesFrom", "allValuesFrom"])
+        return f"[ a owl:Restriction ; owl:onProperty :{link} ; owl:{kind} {filler} ]"
+
     def expression(self, depth=2):
+        if self.chance.random() < 0.05:
+            return self.open_restriction()
         if depth and self.chance.random() < 0.4:
             first, second = (self.expression(depth - 1) for _ in range(2))
             joined = [f"owl:{each} ( {first} {second} )" for each in ("unionOf", "intersectionOf")]
@@ -134,6 +146,13 @@ class Axioms:
             [*both, built_in(compare, ":x", ":y")],
             [*both, built_in(operation, ":z", ":x", ":y"), built_in(compare, ":z", "4")],
             [has(other, self.value(other))],
+            [has("job", ":x"), atom("Class", classPredicate=":Manual", argument1=":x")],
+            [has("total", ":x"), built_in(compare, ":x", "5")],
+            [
+                has("colour", ":x"),
+                has("trim", ":y"),
+                built_in(self.pick(COMPARISONS[:2]), ":x", ":y"),
+            ],
         ]
         atoms = self.pick(options) + self.pick([[], [is_in(":Person")], [is_in(self.named(1))]])
         self.chance.shuffle(atoms)
@@ -141,6 +160,7 @@ class Axioms:
 
     def rule(self):
         heads = [is_in(self.named(1)), is_in(self.named(1)), has("fit", self.value("fit"))]
+        heads.append(has(other := self.pick(["colour", "job"]), self.value(other)))
         head = self.pick([*heads, is_in("owl:Nothing"), ""])
         return f"[] a swrl:Imp ; swrl:body ( {self.body()} ) ; swrl:head ( {head} ) ."
 
@@ -158,6 +178,8 @@ class Axioms:
             self.named(2).replace(" ", " owl:disjointWith ") + " .",
             f"[] a owl:AllDisjointClasses ; owl:members ( {self.named(3)} ) .",
             self.named(3).replace(" ", " owl:disjointUnionOf ( ", 1) + " ) .",
+            self.pick([":age rdfs:subPropertyOf :rating .", ":age rdfs:subPropertyOf :tenure ."]),
+            f":{self.pick(VALUES['job'])} a {self.pick(UNBOUND)} .",
             f":{column} rdfs:domain {self.named(1)} .",
             f":{column} rdfs:range {self.filler(column)} .",
             self.pick(
@@ -166,8 +188,19 @@ class Axioms:
         ]
         return self.pick(options)
 
+    def total(self):
+        """A rule that gives values to a property with no column."""
+        operation = built_in(self.pick(["add", "subtract", "multiply"]), ":z", ":x", ":y")
+        body = f"{operation} {has('age', ':x')} {has('score', ':y')}"
+        return f"[] a swrl:Imp ; swrl:body ( {body} ) ; swrl:head ( {has('total', ':z')} ) ."
+
     def text(self):
-        return "\n".join(DECLARATIONS + [self.axiom() for _ in range(self.chance.randint(2, 5))])
+        axioms = [self.axiom() for _ in range(self.chance.randint(2, 7))]
+        return "\n".join([*DECLARATIONS, self.total(), *axioms])
+
+
+def random_text(chance):
+    return Axioms(chance).text()
 
 
 def random_record(chance):
@@ -180,9 +213,9 @@ def compare(seeds, folder, count=10):
     cases, refused = [], []
     for seed in seeds:
         chance = random.Random(seed)
-        text = Axioms(chance).text()
+        text = random_text(chance)
         try:
-            hearing = Hearing(load(folder, text, FEATURES))
+            hearing = Hearing(load(folder, text, FEATURES, columns=[]))
         except PolicyError as error:
             refused.append((seed, error))
             continue

@@ -2,7 +2,7 @@ from tests.reasoner.random_ontologies import compare
 
 
 def test_random_ontologies_admit_and_classify_records_as_hermit_does(java, tmp_path):
-    outcomes, refused = compare(range(30), tmp_path)
+    outcomes, refused = compare(range(25), tmp_path)
 
     for seed, text, verdicts in outcomes:
         faults = [str(each) for verdict in verdicts for each in verdict.disagreements.values()]

@@ -8,12 +8,13 @@ from ifonly.authoring.reasoner.confirming import Hearing
 from ifonly.authoring.reasoner.hermit import classify
 from ifonly.ir.diagnostics import IfonlyError
 from ifonly.policy import load_policy
-from tests.reasoner.random_ontologies import built_in, has, is_in
+from tests.reasoner.random_ontologies import atom, built_in, has, is_in
 from tests.shacl.judging import load
 
 AGE = "features: {age: {min: 0, max: 99}, job: {values: [clerk, mover]}}\nsubject: Person\n"
 ADULTS = """:Person rdfs:subClassOf [ a owl:Restriction ; owl:onProperty :age ; owl:allValuesFrom
-    [ a rdfs:Datatype ; owl:onDatatype xsd:float ; owl:withRestrictions ( [ xsd:minInclusive 18 ] ) ] ] .
+    [ a rdfs:Datatype ; owl:onDatatype xsd:float ;
+      owl:withRestrictions ( [ xsd:minInclusive 18 ] ) ] ] .
     :age rdfs:domain :Person ."""
 
 
@@ -71,12 +72,24 @@ def test_buckets_spellings_computed_values_and_ignored_axioms_are_put_rightly(ja
         [ a owl:Restriction ; owl:onProperty :job ; owl:hasValue "MOVER"@en ]
         [ a owl:Restriction ; owl:onProperty :age ; owl:hasValue "7"^^xsd:double ] ) ] ."""
     third = f"{has('age', ':x')} {built_in('divide', ':y', ':x', '3')}"
-    computed = f""":Person a owl:Class . :p a swrl:Variable . :x a swrl:Variable . :y a swrl:Variable .
+    computed = f""":Person a owl:Class .
+        :p a swrl:Variable . :x a swrl:Variable . :y a swrl:Variable .
         [] a swrl:Imp ; swrl:body ( {third} ) ; swrl:head ( {has("third", ":y")} ) .
         [] a swrl:Imp ; swrl:body ( {has("third", ":y")} ) ; swrl:head ( {has("leave", ":y")} ) .
         [] a swrl:Imp ; swrl:body ( {has("third", ":y")} {built_in("greaterThan", ":y", "20")} ) ;
             swrl:head ( {is_in(":Old")} ) ."""
+    least = atom("DatavaluedProperty", propertyPredicate=":least", argument1=":j", argument2=":y")
+    lookup = f""":least a owl:DatatypeProperty . :mover :least 21 . :clerk :least 16 .
+        :Person a owl:Class . :j a swrl:Variable . :p a swrl:Variable .
+        :x a swrl:Variable . :y a swrl:Variable . :job a owl:ObjectProperty .
+        [] a swrl:Imp ; swrl:head () ; swrl:body (
+            {least} {has("job", ":j")} {has("age", ":x")} {built_in("lessThan", ":x", ":y")} ) ."""
+    unforced = f""":Person rdfs:subClassOf [ a owl:Class ; owl:unionOf ( :A :B ) ] .
+        :p a swrl:Variable . :x a swrl:Variable . {ADULTS}
+        [] a swrl:Imp ; swrl:body ( {is_in(":A")} ) ; swrl:head ( {has("age", "30")} ) ."""
     policies = [
+        load(tmp_path, unforced, AGE, columns=[], name="f"),
+        load(tmp_path, lookup, AGE, columns=[], name="e"),
         load(tmp_path, buckets, "subject: Person", columns=["low", "high", "insured"], name="a"),
         load(tmp_path, spellings, AGE, columns=[], name="b"),
         load(
@@ -89,8 +102,21 @@ def test_buckets_spellings_computed_values_and_ignored_axioms_are_put_rightly(ja
         load(tmp_path, ADULTS, AGE + "ignore: [person-subclassof-age-only-from-18]", name="d"),
     ]
 
-    assert [bool(each.rules) for each in policies] == [True, True, True, False]
-    assert disagreements(*policies) == [[], [], [], []]
+    assert [bool(each.rules) for each in policies] == [True] * 5 + [False]
+    assert disagreements(*policies) == [[]] * 6
+    assert not any(Hearing(each).warnings for each in policies)
+
+
+def test_rules_that_set_a_column_only_by_cases_are_warned_of(java, tmp_path):
+    rules = (
+        f"[] swrl:body ( {is_in(c)} ) ; swrl:head ( {has('age', 30)} ) ." for c in (":A", ":B")
+    )
+    cases = ":Person rdfs:subClassOf [ a owl:Class ; owl:unionOf ( :A :B ) ] ."
+    policy = load(tmp_path, " ".join([cases, ":p a swrl:Variable .", *rules]), AGE)
+
+    found = confirm_with_reasoner(policy)
+
+    assert [each.code for each in found] == ["rules-by-cases", "reasoner-agrees"]
 
 
 def test_an_ontology_that_contradicts_itself_is_reported(java, tmp_path):
@@ -101,7 +127,7 @@ def test_an_ontology_that_contradicts_itself_is_reported(java, tmp_path):
 
 def test_hermit_is_given_no_import_annotation_or_address_of_the_authors(tmp_path):
     header = """<urn:example> a owl:Ontology ; owl:imports <urn:ifonly:vocabulary> ;
-        <http://www.lesfleursdunormal.fr/static/_downloads/owlready_ontology.owl#python_module> "os" ."""
+        <http://example.org/owlready#python_module> "os" ."""
     hearing = Hearing(load(tmp_path, header + ADULTS, AGE))
 
     nodes = {node for triple in hearing.graph(hearing.boundary_records()) for node in triple}

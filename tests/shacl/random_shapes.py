@@ -11,6 +11,7 @@ from tests.shacl.judging import PREFIXES, load, verdicts
 
 EX = Namespace("urn:example#")
 FEATURES = """
+subject: Person
 features:
   age:    {min: 0, max: 6}
   tenure: {min: 0, max: 6}
@@ -129,6 +130,10 @@ class Shapes:
         return "\n".join([BACKGROUND, *lines])
 
 
+def random_text(chance):
+    return Shapes(chance).text()
+
+
 def random_record(chance):
     cells = {c: None if chance.random() < 0.15 else chance.choice(v) for c, v in VALUES.items()}
     return cells | {"Smoker": chance.random() < 0.5}
@@ -158,8 +163,8 @@ def by_pyshacl(shapes, records):
 def compare(seed, folder, count=10):
     """The shapes, and for each record: it, our (forbidden, discouraged), and pySHACL's."""
     chance = random.Random(seed)
-    shapes = Shapes(chance).text()
+    shapes = random_text(chance)
     records = [random_record(chance) for _ in range(count)]
-    policy = load(folder, shapes, FEATURES + "subject: Person\n")
+    policy = load(folder, shapes, FEATURES)
     ours = verdicts(policy, pd.DataFrame(records, dtype=object))
     return shapes, list(zip(records, ours, by_pyshacl(shapes, records), strict=True))

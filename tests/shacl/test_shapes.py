@@ -93,7 +93,7 @@ def test_a_shape_on_a_defined_class_binds_only_its_members(tmp_path):
     turtle = f"""
         :Senior a owl:Class, sh:NodeShape ; {on(":pay", "sh:maxInclusive 2")} ;
             owl:equivalentClass [ owl:onProperty :age ; owl:someValuesFrom
-                [ owl:onDatatype xsd:integer ; owl:withRestrictions ( [ xsd:minInclusive 65 ] ) ] ] .
+                [ owl:onDatatype xsd:int ; owl:withRestrictions ( [ xsd:minInclusive 65 ] ) ] ] .
         :Person a owl:Class ; ifonly:subject true ."""
     policy = load(tmp_path, turtle, FEATURES)
 

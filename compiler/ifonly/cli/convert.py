@@ -23,6 +23,7 @@ _BY_SUFFIX = {
     ".yaml": Syntax.YAML,
     ".yml": Syntax.YAML,
 }
+_OTHER_SYNTAXES = (".rdf", ".xml", ".owx", ".ofn", ".omn", ".nt", ".json", ".jsonld")
 _TO_HELP = "[default: by the ending of -o, else Turtle for YAML and YAML for an ontology]"
 _ROWS_HELP = "A table whose columns the ontology's terms are bound to."
 _VOCABULARY_HELP = "Write ifonly's annotation vocabulary, for importing in Protégé."
@@ -44,6 +45,9 @@ def convert(
     """Write a policy as one Turtle or YAML file with the same meaning."""
     if vocabulary == bool(policies):
         raise typer.BadParameter("name a policy to convert, or give --vocabulary alone")
+    ending = Path(output or "").suffix.lower()
+    if ending in _OTHER_SYNTAXES and not to:
+        raise typer.BadParameter(f"`{ending}` is not a syntax that is written: use .ttl or .yaml")
 
     from ifonly.runs.output import is_stream, open_output
 
@@ -58,7 +62,7 @@ def convert(
     inputs = load_inputs(policies, rows=rows, data=data, encoding=encoding, decimal=decimal)
     report(inputs.policy.warnings)
     is_yaml = _BY_SUFFIX.get(Path(policies[0]).suffix.lower()) is Syntax.YAML
-    syntax = to or _BY_SUFFIX.get(Path(output or "").suffix.lower())
+    syntax = to or _BY_SUFFIX.get(ending)
     write = to_turtle if syntax is Syntax.TURTLE or (syntax is None and is_yaml) else to_yaml
     text = write(inputs.policy, "." if is_stream(output) else Path(output or "").parent, data)
     with open_output(output, inputs.files) as file:

@@ -24,6 +24,8 @@ from ifonly.readers.yaml_files.nodes import Entries, Items, Node, Scalar
 
 Keys = dict[str, Any]
 
+_LIST_KEYS = {Kind.CATEGORY: "values", Kind.ORDINAL: "order"}
+_LISTS = set(_LIST_KEYS.values())
 _PLAIN_WORDS = re.compile(r"[^\W\d][\w./-]*( [\w./-]+)*")
 # Other YAML readers, and editors, take these for something that is not text.
 _RESERVED = frozenset({"null", "true", "false", "yes", "no", "on", "off", "y", "n"})
@@ -67,9 +69,9 @@ def _feature_keys(draft: FeatureDraft, feature: Feature, is_in_rules: bool) -> K
         keys |= {key: getattr(feature, key + "imum") for key in guessed & {"min", "max"}}
         if "step" in guessed or (feature.step != 1 and {"min", "max"} & keys.keys()):
             keys["step"] = feature.step
-    elif guessed & {"values", "order"} and feature.kind is not Kind.BOOLEAN:
-        if not (feature.group or feature.open_ended or {"values", "order"} & keys.keys()):
-            keys["order" if feature.kind is Kind.ORDINAL else "values"] = feature.values
+    is_listed = not (feature.group or feature.open_ended)
+    if guessed & _LISTS and not _LISTS & keys.keys() and is_listed and feature.kind in _LIST_KEYS:
+        keys[_LIST_KEYS[feature.kind]] = feature.values
     groups = {"one_hot", "thermometer", "baseline"}
     keys |= {key: draft.get(key) for key in guessed & {*groups, "change", "label", "unit"}}
     keys = {key: value for key, value in keys.items() if value is not None}

@@ -21,10 +21,17 @@ _FACETS = {">=": "minInclusive", ">": "minExclusive", "<=": "maxInclusive", "<":
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _BUILT_INS = {
-    "==": "equal", "!=": "notEqual", "<": "lessThan", "<=": "lessThanOrEqual",
-    ">": "greaterThan", ">=": "greaterThanOrEqual",
+    "==": "equal",
+    "!=": "notEqual",
+    "<": "lessThan",
+    "<=": "lessThanOrEqual",
+    ">": "greaterThan",
+    ">=": "greaterThanOrEqual",
     # Not division: SWRL would let a divisor of zero through, which a policy does not.
-    "+": "add", "-": "subtract", "*": "multiply", "abs": "abs",
+    "+": "add",
+    "-": "subtract",
+    "*": "multiply",
+    "abs": "abs",
 }
 
 

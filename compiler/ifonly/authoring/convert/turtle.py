@@ -114,10 +114,14 @@ class _Writer:
         keys = {key: value for key, value in keys.items() if key != "term"}
         values = _range(link.feature, keys)
         kind = "a owl:DatatypeProperty, owl:FunctionalProperty"
-        self.say(link.iri, kind, f"rdfs:domain {subject}", *self.annotations(keys))
+        truths = ["rdfs:range xsd:boolean"] if keys.get("type") is Kind.BOOLEAN else []
+        self.say(link.iri, kind, f"rdfs:domain {subject}", *truths, *self.annotations(keys))
         if values:
+            # Some versions of the OWL API lose an unnamed data range that an annotation points at.
+            named = self.new_name(f"{link.feature.name} values")
+            self.say(named, "a rdfs:Datatype", f"owl:equivalentClass {values}")
             # A domain says where a value may move to. A record that lies outside it may stay.
-            self.axiom(link.iri, "rdfs:range", values, {"existing": "allow"})
+            self.axiom(link.iri, "rdfs:range", named, {"existing": "allow"})
 
     def rule(self, rule: Rule, keys: Keys, classes: Classes, subject: str) -> None:
         notes = {k: v for k, v in keys.items() if k in ("label", "position", "existing", "because")}
@@ -175,7 +179,7 @@ def _range(feature: Feature, keys: Keys) -> str | None:
     if feature.group or feature.formula or feature.change is Change.DERIVED:
         return None
     if feature.kind is Kind.BOOLEAN:
-        return "xsd:boolean" if "type" in keys else None
+        return None
     if feature.is_number and {"min", "max"} <= keys.keys():
         ends = {">=": keys.pop("min"), "<=": keys.pop("max")}
         is_whole = feature.step == 1 and all(end.denominator == 1 for end in ends.values())
@@ -186,5 +190,8 @@ def _range(feature: Feature, keys: Keys) -> str | None:
     if "values" in keys and not feature.is_number:
         if not all(isinstance(each, str) for each in feature.values):
             keys["type"] = feature.kind
-        return one_of(keys.pop("values"))
+        # Protégé sorts an enumeration when it saves, and the order decides ties.
+        if list(feature.values) == sorted(feature.values, key=str):
+            del keys["values"]
+        return one_of(feature.values)
     return None

@@ -1,6 +1,6 @@
 """Records on either side of each threshold, where a wrong compilation would show."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from random import Random
 from typing import Any
@@ -14,7 +14,7 @@ _CLIMBS = 6
 
 Record = dict[str, Any]
 # For each record: the rules that it breaks, and anything else that tells records apart.
-Judge = Callable[[list[Record]], list[tuple[frozenset[str], Hashable]]]
+Judge = Callable[[list[Record]], Sequence[tuple[frozenset[str], Hashable]]]
 
 
 def boundary_values(feature: Feature, thresholds: Iterable[Fraction]) -> list[Any]:

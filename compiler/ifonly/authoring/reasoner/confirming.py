@@ -14,7 +14,13 @@ from rdflib.term import Node
 from ifonly.authoring.reasoner.boundaries import Record, boundary_records, boundary_values
 from ifonly.authoring.reasoner.hermit import Hierarchy, classify, java_command
 from ifonly.authoring.reasoner.owl_graph import neutral
-from ifonly.authoring.reasoner.questions import Questions, literals_used_with, record_class
+from ifonly.authoring.reasoner.questions import (
+    SOME_BREACH,
+    Questions,
+    breach_class,
+    literals_used_with,
+    record_class,
+)
 from ifonly.authoring.reasoner.swrl import GroundableRule
 from ifonly.evaluate.evaluator import Evaluator
 from ifonly.evaluate.records import Codec, Rows
@@ -52,9 +58,16 @@ def confirm_with_reasoner(policy: Policy) -> list[Diagnostic]:
     found = hearing.warnings
     if hierarchy is None:
         message = "HermiT finds the ontology inconsistent, whatever the record"
-        help = "start the reasoner in Protégé, which explains why; sample individuals are a common cause"
+        help = "Protégé's reasoner can explain why; look at the sample individuals first"
         return [*found, Diagnostic("inconsistent-ontology", message, help, hearing.origin)]
     verdicts = hearing.verdicts(records, hierarchy)
+    if escaping := [record for record, each in zip(records, verdicts, strict=True) if each.escapes]:
+        message = (
+            "by cases, the SWRL rules that set columns rule out a record that ifonly admits, "
+            f"since none of them is sure to apply: {_shown(escaping[0])}"
+        )
+        help = "make the cases subclasses of one class, and write one rule for that class"
+        found.append(Diagnostic("rules-by-cases", message, help, hearing.origin, "warning"))
     # The same fault shows on many records.
     faults = {key: each for verdict in verdicts for key, each in verdict.disagreements.items()}
     if faults:
@@ -71,6 +84,7 @@ def confirm_with_reasoner(policy: Policy) -> list[Diagnostic]:
 class Verdict:
     is_admissible: bool  # says HermiT
     disagreements: dict[Any, Diagnostic]
+    escapes: bool  # it must break some rule that sets a column, but no one rule need apply
 
 
 class Hearing:
@@ -143,8 +157,8 @@ class Hearing:
         for whole in (*(e for rule in rules for e in rule.expressions), *self.classes.values()):
             for part in (each for each in ex.walk(whole) if isinstance(each, ex.Compare)):
                 numbers = {each.value for each in ex.walk(part) if isinstance(each, ex.Number)}
-                for name in ex.names_in(part):
-                    thresholds[name.name] |= numbers
+                for read in ex.names_in(part):
+                    thresholds[read.name] |= numbers
         for link, cell in self.record.cells.items():
             written = map(number_in, literals_used_with(self.ontology, link))
             thresholds.get(cell.name, set()).update(each for each in written if each is not None)
@@ -195,38 +209,38 @@ class Hearing:
 
     def verdicts(self, records: list[Record], hierarchy: Hierarchy | None) -> list[Verdict]:
         found = []
+        breaches = {neutral(breach_class(number)) for number in range(len(self.rules))}
         for at, (broken, inside) in enumerate(self._judge(records)):
-            above = (
-                hierarchy.classes_above(neutral(record_class(at))) if hierarchy else {OWL.Nothing}
-            )
+            above = hierarchy.classes_above(neutral(record_class(at))) if hierarchy else set()
+            above |= {OWL.Nothing} if above & breaches or not hierarchy else set()
             faults = dict(self._disagreements(records[at], broken, inside, above))
-            found.append(Verdict(OWL.Nothing not in above, faults))
+            is_admissible = OWL.Nothing not in above
+            escapes = is_admissible and not broken and neutral(SOME_BREACH) in above
+            found.append(Verdict(is_admissible, faults, escapes))
         return found
 
     def _disagreements(
         self, record: Record, broken: frozenset[str], inside: frozenset[Node], above: set[Node]
     ) -> Iterator[tuple[Any, Diagnostic]]:
         def fault(message: str, origin: Origin) -> Diagnostic:
-            cells = (
-                f"{n} = {'missing' if v is None else value_text(v)}" for n, v in record.items()
-            )
-            return Diagnostic(
-                "reasoner-disagrees", f"{message}: {', '.join(cells)}", _REPORT_IT, origin
-            )
+            message = f"{message}: {_shown(record)}"
+            return Diagnostic("reasoner-disagrees", message, _REPORT_IT, origin)
 
         if OWL.Nothing in above:
             if not broken:
-                yield (
-                    None,
-                    fault("HermiT refuses a record that the compiled rules admit", self.origin),
-                )
+                message = "HermiT refuses a record that the compiled rules admit"
+                yield None, fault(message, self.origin)
             return
         for name in sorted(broken - self.unconfirmed):
-            yield (
-                name,
-                fault(f"HermiT admits a record that `{name}` refuses", self.axioms[name].origin),
-            )
+            message = f"HermiT admits a record that `{name}` refuses"
+            yield name, fault(message, self.axioms[name].origin)
         for named in () if broken else self.classes:
             if (is_inside := neutral(named) in above) != (named in inside):
-                says = f"{'puts' if is_inside else 'does not put'} a record in `{self.ontology.label(named)}`"
+                verb = "puts" if is_inside else "does not put"
+                says = f"{verb} a record in `{self.ontology.label(named)}`"
                 yield named, fault(f"HermiT, unlike ifonly, {says}", self.ontology.origin(named))
+
+
+def _shown(record: Record) -> str:
+    cells = (f"{n} = {'missing' if v is None else value_text(v)}" for n, v in record.items())
+    return ", ".join(cells)

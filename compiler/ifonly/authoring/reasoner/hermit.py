@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rdflib import OWL, RDFS, Graph, URIRef
+from rdflib.term import Node
 
 from ifonly.ir.diagnostics import Diagnostic, IfonlyError
 
@@ -32,7 +33,7 @@ class Hierarchy:
                 if relation == "EquivalentClasses":
                     self._graph.add((other, RDFS.subClassOf, first))
 
-    def classes_above(self, named: URIRef) -> set:
+    def classes_above(self, named: Node) -> set:
         """Every class that includes this one. `owl:Nothing` is among them if it is empty."""
         starts = (named, OWL.Thing)
         return {c for s in starts for c in self._graph.transitive_objects(s, RDFS.subClassOf)}

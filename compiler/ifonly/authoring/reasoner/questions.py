@@ -24,11 +24,21 @@ from ifonly.readers.ontologies.literals import literal_value
 from ifonly.readers.ontologies.record import Record
 from ifonly.readers.ontologies.signature import Signature
 
+SOME_BREACH = URIRef("urn:ifonly:breach")
 _MOST_DERIVED_VALUES = 20
 
 
 def record_class(number: int) -> URIRef:
     return URIRef(f"urn:ifonly:record:{number}")
+
+
+def breach_class(number: int) -> URIRef:
+    """Holds the records that break a rule which sets a column.
+
+    Such a rule applies only if its body is entailed. A plain inclusion would say more: it would
+    also rule the body's classes out wherever the column has another value.
+    """
+    return URIRef(f"urn:ifonly:breach:{number}")
 
 
 def literals_used_with(ontology: Ontology, link: Node) -> list[Literal]:
@@ -69,6 +79,10 @@ class Questions:
     def graph(self, records: Sequence[Mapping[Node, Any]]) -> Graph:
         """Each record gives a value to every bound property, and a truth to every bound class."""
         owl = self.owl
+        owl.add(SOME_BREACH, RDF.type, OWL.Class)
+        for number in range(len(self.rules)):
+            owl.add(breach_class(number), RDF.type, OWL.Class)
+            owl.add(breach_class(number), RDFS.subClassOf, SOME_BREACH)
         for number, cells in enumerate(records):
             owl.add(record_class(number), RDF.type, OWL.Class)
             for named in self._describe(cells):
@@ -84,7 +98,8 @@ class Questions:
         return owl.graph
 
     def _describe(self, cells: Mapping[Node, Any]) -> Iterator[Node]:
-        owl, values = self.owl, {}
+        owl = self.owl
+        values: dict[Node, list] = {}
         yield self.record.subject
         for named in self.record.members:
             yield named if cells[named] else owl.negated(named)
@@ -97,19 +112,18 @@ class Questions:
                 yield self._has(link, value)
                 yield owl.restriction(link, OWL.allValuesFrom, self._only(value))
         self._derive(values)
-        for rule in self.rules:
+        for number, rule in enumerate(self.rules):
             for body, head in rule.instances(values):
                 side: list[Node] = []
-                given, follows = (
-                    owl.joined(
-                        OWL.intersectionOf, [self._holds(a, body, values, side) for a in atoms]
-                    )
-                    for atoms in (body, head or [])
-                )
+                given = [self._holds(atom, body, values, side) for atom in body]
+                unmet = owl.negated(owl.joined(OWL.intersectionOf, given))
+                if head is None:
+                    yield unmet
+                for atom in head or ():
+                    ways = [unmet, self._holds(atom, body, values, side)]
+                    ways += [breach_class(number)] if self.record.binds(atom.predicate) else []
+                    yield owl.joined(OWL.unionOf, ways)
                 yield from side
-                yield owl.joined(
-                    OWL.unionOf, [owl.negated(given), *([] if head is None else [follows])]
-                )
 
     def _denote(self, link: Node, value: Any) -> Any:
         """The value or individual that a cell stands for, in the ontology's own spelling."""

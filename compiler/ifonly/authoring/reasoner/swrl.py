@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from rdflib import RDF, Literal
+from rdflib import OWL, RDF, Literal
 from rdflib.term import Node
 
 from ifonly.readers.ontologies.cells import compile_pattern
@@ -71,11 +71,12 @@ class GroundableRule:
         values = {each.arguments[1] for each in links}
         about = (SWRL.classPredicate, SWRL.propertyPredicate)
         subjects = {each.arguments[0] for each in (*self.body, *self.head) if each.kind in about}
-        if len(roots := subjects - values) != 1 or not isinstance(min(roots), Variable):
+        roots = {each for each in subjects - values if isinstance(each, Variable)}
+        if len(roots) != 1:
             raise Unsupported("it is not about one individual")
         self.root = roots.pop()
-        if any(each.arguments[0] != self.root for each in links):
-            raise Unsupported("it reads properties of another individual")
+        if any(each.kind in about and each.arguments[0] != self.root for each in self.head):
+            raise Unsupported("it draws a conclusion about another individual")
 
     def _atoms(self, rule: Node, side: Node) -> list[Atom]:
         head = self.ontology.value(rule, side)
@@ -105,6 +106,12 @@ class GroundableRule:
             return Variable(node)
         return literal_value(node) if isinstance(node, Literal) else node
 
+    def _facts(self, individual: Any, link: Node) -> list[Any]:
+        """The values that a named individual may have. HermiT decides which it does have."""
+        restrictions = self.ontology.subjects(OWL.onProperty, link)
+        found = [v for each in restrictions for v in self.ontology.objects(each, OWL.hasValue)]
+        return list(map(self._argument, [*self.ontology.objects(individual, link), *found]))
+
     def instances(
         self, values: Mapping[Node, Sequence[Any]]
     ) -> Iterator[tuple[list[Atom], list[Atom] | None]]:
@@ -123,8 +130,10 @@ class GroundableRule:
 
         for atom in atoms:
             rest = [each for each in atoms if each is not atom]
-            if atom.kind == SWRL.propertyPredicate and is_open(atom.arguments[1]):
-                for value in values.get(atom.predicate, ()):
+            is_link = atom.kind == SWRL.propertyPredicate and not is_open(atom.arguments[0])
+            if is_link and is_open(atom.arguments[1]):
+                owner, link = known.get(atom.arguments[0], atom.arguments[0]), atom.predicate
+                for value in values.get(link, ()) if owner is RECORD else self._facts(owner, link):
                     yield from self._bindings(rest, known | {atom.arguments[1]: value}, values)
                 return
             if atom.kind == SWRL.builtin and not any(map(is_open, atom.arguments[1:])):

@@ -149,7 +149,7 @@ class ValueReader:
                 raise Unsupported(reason, "list the values that are allowed with `sh:in`")
             return cell.where(lambda each: holds(category_key(each), value))
         if (edge := _moment(value, bound.datatype)) is None:
-            reason = f'"{bound}" is not a {local_name(bound.datatype)}'
+            reason = f'"{bound}" is not a {local_name(str(bound.datatype))}'
             raise Malformed(
                 reason, "write it as 2024-01-31 or 2024-01-31T09:00:00", constraint.shape
             )
@@ -203,7 +203,9 @@ class ValueReader:
             return NUMBERS
         low, high = feature.minimum, feature.maximum
         if low is None or high is None or high - low > MOST_WHOLE_NUMBERS:
-            reason = f"it asks for whole numbers, but `{feature.name}` has a step of {plain(feature.step)}"
+            reason = (
+                f"it asks for whole numbers, but `{feature.name}` moves by {plain(feature.step)}"
+            )
             raise Unsupported(reason, "give the feature `step: 1`, or use xsd:decimal")
         inside = (numbers_that_are("==", n) for n in range(math.ceil(low), math.floor(high) + 1))
         return union([numbers_that_are("<", low), *inside, numbers_that_are(">", high)])
