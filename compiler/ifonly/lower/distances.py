@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -33,6 +34,12 @@ class Scale:
         self.per_code = float(per_step / self.grid.step)
         places = max(self.grid.size - 1, 1).bit_length()
         self.digit_weights = [round(per_step * 2**place) for place in range(places)]
+
+    @cached_property
+    def always_grows(self) -> bool:
+        """Whether a longer move is always dearer, which rounding can spoil at a tiny cost."""
+        lower = accumulate(self.digit_weights, initial=0)
+        return not self.is_graded or all(map(int.__gt__, self.digit_weights, lower))
 
     def first_step(self, old: float, index: int) -> int:
         if not self.is_graded or math.isnan(old):

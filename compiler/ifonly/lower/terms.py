@@ -37,6 +37,11 @@ class Terms:
         values[fails] = 0
         return values @ self.model.weights[self.features[position].indices], fails
 
+    def of_cells(
+        self, position: int, grid: Grid, starts: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return self.of_codes(position, grid.codes(starts))
+
     def of_rows(self, rows: Rows, which: np.ndarray) -> np.ndarray:
         """What each feature of those rows adds to each output: (rows, features, outputs)."""
         terms = np.zeros((len(which), rows.codes.shape[1], len(self.model.base)))

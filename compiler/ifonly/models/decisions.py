@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ifonly.models.forms import Inequality, Linear, NotCompilable, Prediction, ScoreGoal, Trees
+from ifonly.models.forms import (
+    QUANTUM,
+    Inequality,
+    Linear,
+    NotCompilable,
+    Prediction,
+    ScoreGoal,
+    Trees,
+)
 from ifonly.models.targets import Range, Target
 
 if TYPE_CHECKING:
@@ -209,7 +217,6 @@ def _log_odds(probability: float) -> float:
 
 def common_quantum(values: np.ndarray) -> float | None:
     """A power of two that divides all the values, and is so coarse that their sums are exact."""
-    quantum = 2.0**-16
-    scaled = values / quantum
+    scaled = values / QUANTUM
     is_exact = np.array_equal(scaled, np.rint(scaled)) and np.abs(values).max(initial=0) < 2**20
-    return quantum if is_exact else None
+    return QUANTUM if is_exact else None

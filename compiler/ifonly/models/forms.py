@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from ifonly.models.targets import Target
     from ifonly.policy import Policy
 
+# Multiples of this, such as votes and points, add up with no rounding at all.
+QUANTUM = 2.0**-16
+
 
 class Inputs(Protocol):
     """The numbers that a model computes with. Each is a function of one column."""
@@ -69,6 +72,10 @@ class Inequality:
     bound: float
     strict: bool
     tolerance: float
+
+    def is_exact_for(self, terms: np.ndarray) -> bool:
+        """Whether it is exact for the records that a row with these terms can be moved to."""
+        return not self.tolerance
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from ifonly.ir.rules import CheckedPolicy
 from ifonly.lower.layout import Layout
 from ifonly.models.forms import ConditionGoal, Goal, NotCompilable, OpaqueGoal
 from ifonly.search.compiled import CompiledRoute
+from ifonly.search.knapsack.route import KnapsackRoute
 from ifonly.search.questions import Route
 from ifonly.search.sweep.route import SweepRoute
 from ifonly.search.trial.routes import BlackBoxRoute, SampleRoute
@@ -29,6 +30,8 @@ def choose_route(
         layout = Layout(policy, goal, codec, waivable=waivable, counted=counted)
     except NotCompilable as reason:
         return BlackBoxRoute(policy, str(reason))
+    if KnapsackRoute.suits(layout) and not every_value:
+        return KnapsackRoute(layout)
     return SweepRoute(layout) if layout.splits else CompiledRoute(layout)
 
 

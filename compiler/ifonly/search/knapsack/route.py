@@ -1,0 +1,119 @@
+"""The route for linear models: the knapsack proposes, the policy's program judges."""
+
+import heapq
+import time
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+
+from ifonly.lower.layout import SMALL_GRID, Layout, Original
+from ifonly.models.forms import ScoreGoal
+from ifonly.search.compiled import CompiledRoute
+from ifonly.search.judge import Judge
+from ifonly.search.knapsack.packing import Knapsack, Packing, Scope, Unsettled
+from ifonly.search.questions import Candidate, Case, Finder, Found, Wanted
+
+# The knapsack's share of a row's time, and the most seconds that it gets for one question. Where
+# all grids are small clingo is quick too, and it learns from rules, so it takes over early.
+_SHARE, _LONGEST, _LONGEST_ON_SMALL_GRIDS = 0.7, 30.0, 0.25
+_MOST_SCOPES = 20_000
+
+
+class KnapsackRoute(CompiledRoute):
+    """The whole program is only grounded for what the knapsack cannot settle."""
+
+    @staticmethod
+    def suits(layout: Layout) -> bool:
+        if layout.terms is None or layout.waivable or not isinstance(layout.goal, ScoreGoal):
+            return False
+        grows = all(layout.scales[at].always_grows for at in layout.grids)
+        return bool(layout.grids) and grows and all(layout.goal.alternatives)
+
+    def finder(self, case: Case, original: Original) -> Finder:
+        with case.clock_stopped():
+            knapsack = self.knapsack
+        return KnapsackFinder(self, knapsack, case, original)
+
+    @cached_property
+    def knapsack(self) -> Knapsack:
+        return Knapsack(self.layout)
+
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.layout.policy)
+
+
+class KnapsackFinder:
+    def __init__(
+        self, route: KnapsackRoute, knapsack: Knapsack, case: Case, original: Original
+    ) -> None:
+        self._route, self._case, self._original = route, case, original
+        self._packing, self._actionable = Packing(knapsack, original), knapsack.actionable
+        self.least_size = route.layout.least_size
+        self._known: dict[Scope, Candidate | None] = {}
+        self._solver: Finder | None = None
+        is_small = all(grid.size <= SMALL_GRID for grid in route.layout.grids.values())
+        self._longest = _LONGEST_ON_SMALL_GRIDS if is_small else _LONGEST
+
+    def find(self, wanted: Wanted) -> Found:
+        fallback = None
+        if self._solver is None:
+            now = time.monotonic()
+            deadline = now + min((self._case.deadline - now) * _SHARE, self._longest)
+            try:
+                candidate = self._best(wanted, deadline)
+                if candidate is None or self._is_sound(candidate, wanted):
+                    return Found(candidate, True)
+            except Unsettled as unsettled:
+                fallback = unsettled.candidate
+            fallback = fallback if fallback and self._is_sound(fallback, wanted) else None
+            self._solver = CompiledRoute.finder(self._route, self._case, self._original)
+        found = self._solver.find(wanted)
+        if fallback is None or found.proved:
+            return found
+        answers = filter(None, [found.candidate, fallback])
+        return Found(min(answers, key=lambda each: self._rank(each, wanted)), wanted.order is None)
+
+    def _best(self, wanted: Wanted, deadline: float) -> Candidate | None:
+        """Where the best of a scope covers an excluded set, try without each member in turn."""
+        if wanted.except_records:
+            raise Unsettled
+        among = self._actionable if wanted.among is None else self._actionable & wanted.among
+        whole = Scope("distance" if wanted.order == "distance" else "size", wanted.max_size, among)
+        forced = [None] if wanted.one_of is None else sorted(wanted.one_of & among)
+        scopes: Iterator[Scope] = (whole._replace(forced=each) for each in forced)
+        seen: set[Scope] = set()
+        waiting: list[tuple[tuple, int, Scope, Candidate]] = []
+        serial = count()
+        while len(seen) < _MOST_SCOPES:
+            for scope in (each for each in scopes if each not in seen):
+                seen.add(scope)
+                if scope not in self._known:
+                    self._known[scope] = self._packing.best(scope, deadline)
+                if candidate := self._known[scope]:
+                    rank = self._rank(candidate, wanted)
+                    heapq.heappush(waiting, (rank, next(serial), scope, candidate))
+            if not waiting:
+                return None
+            *_, scope, candidate = heapq.heappop(waiting)
+            actions = set(candidate.actions)
+            covered = next((each for each in wanted.not_covering if each <= actions), None)
+            if covered is None:
+                return candidate
+            left_out = sorted(covered - {scope.forced})
+            scopes = iter([scope._replace(among=scope.among - {at}) for at in left_out])
+        raise Unsettled
+
+    def _rank(self, candidate: Candidate, wanted: Wanted) -> tuple:
+        values = np.nan_to_num(candidate.codes[self._route.knapsack.ranked], nan=-np.inf)
+        return candidate.cost("distance" if wanted.order == "distance" else "size"), values.tolist()
+
+    def _is_sound(self, candidate: Candidate, wanted: Wanted) -> bool:
+        if any(each <= set(candidate.actions) for each in wanted.not_covering):
+            return False
+        if self._case.obstacle(candidate, ()) is not None:
+            return False
+        is_admitted = self._route.judge.admits(self._original.codes, candidate)
+        return is_admitted and self._case.confirm(candidate.codes)
