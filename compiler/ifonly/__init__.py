@@ -7,8 +7,11 @@ from ifonly.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from ifonly.authoring.cases.running import run_tests as run_tests
+    from ifonly.authoring.checking.checking import check as check
+    from ifonly.authoring.diffing.diffing import diff as diff
     from ifonly.authoring.init.drafting import init_policy as init_policy
     from ifonly.authoring.verifying.verifying import verify as verify
+    from ifonly.authoring.what_ifs.answering import why_not as why_not
     from ifonly.explaining.explainer import Explainer as Explainer
     from ifonly.explaining.results import Counterfactual as Counterfactual
     from ifonly.explaining.results import Result as Result
@@ -42,11 +45,14 @@ _HOMES = {
     "Result": "explaining.results",
     "Results": "explaining.streams",
     "audit": "reports.audits.auditing",
+    "check": "authoring.checking.checking",
+    "diff": "authoring.diffing.diffing",
     "init_policy": "authoring.init.drafting",
     "load_model": "models.loading",
     "load_policy": "policy",
     "run_tests": "authoring.cases.running",
     "verify": "authoring.verifying.verifying",
+    "why_not": "authoring.what_ifs.answering",
 }
 __all__ = sorted(_HOMES)
 

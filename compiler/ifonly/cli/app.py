@@ -16,13 +16,16 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from ifonly.cli.audit import audit
+from ifonly.cli.check import check
 from ifonly.cli.compile import compile_program
 from ifonly.cli.convert import convert
+from ifonly.cli.diff import diff
 from ifonly.cli.explain import explain
 from ifonly.cli.init import init
 from ifonly.cli.messages import OUR_FAULT, UNUSABLE_INPUT, report, tell
 from ifonly.cli.test import test
 from ifonly.cli.verify import verify
+from ifonly.cli.why_not import why_not
 from ifonly.version import __version__
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -30,7 +33,10 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "audit": audit,
     "verify": verify,
     "init": init,
+    "check": check,
     "test": test,
+    "why-not": why_not,
+    "diff": diff,
     "compile": compile_program,
     "convert": convert,
 }

@@ -75,6 +75,9 @@ MaxSize = Annotated[int | None, option("--max-size", "N", "The most actions to a
 TimeLimit = Annotated[
     float, option("--time-limit", "SECONDS", "The most time to spend on a row. [default: 10]")
 ]
+ProofTime = Annotated[
+    float, option("--time-limit", "SECONDS", "The most time to spend on proofs. [default: 60]")
+]
 Rules = Annotated[
     list[str] | None,
     option("--rule", "CONDITION", "One more condition to keep true. May be repeated."),
@@ -106,6 +109,15 @@ def format_for(chosen: Choice | None, output: str | None, default: Choice) -> Ch
     suffix = PurePath(output or "").suffix.lower()
     name = _FORMATS_BY_SUFFIX.get(suffix, suffix[1:])
     return chosen or next((each for each in type(default) if each == name), default)
+
+
+def model_for(spec: str | None, trust: bool, encoding: str | None, decimal: str | None) -> Any:
+    """The library's `model`, or None."""
+    if spec is None:
+        return None
+    from ifonly.models.loading import load_model
+
+    return load_model(spec, trust=trust, encoding=encoding, decimal=decimal)
 
 
 def target_for(labels: list[str] | None, at_least: float | None, at_most: float | None) -> Any:

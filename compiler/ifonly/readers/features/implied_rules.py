@@ -17,9 +17,8 @@ def implied_rules(feature: Feature, draft: FeatureDraft) -> Iterator[Require]:
     if not feature.is_number:
         return
     value = ex.Name(feature.name)
-    spans = _buckets(draft)
-    if spans and any(_can_enter(feature, gap) for gap in gaps_between(spans)):
-        tests = [within(value, span) for span in spans]
+    if gaps_on_grid(feature, draft):
+        tests = [within(value, span) for span in _buckets(draft)]
         because = "a new value must lie in a bucket"
         yield _if_changed(feature, "one_hot", tests, because, draft.place("one_hot"))
     if feature.formula is None and feature.change is not Change.NEVER:
@@ -31,6 +30,12 @@ def implied_rules(feature: Feature, draft: FeatureDraft) -> Iterator[Require]:
             avoids = ex.And(tuple(ex.Compare("!=", value, ex.Number(code)) for code in reachable))
             because = "a new value cannot be a code for 'no value'"
             yield _if_changed(feature, "missing", [avoids], because, draft.place("missing"))
+
+
+def gaps_on_grid(feature: Feature, draft: FeatureDraft) -> list[Interval]:
+    """Where a number has values that lie in none of its buckets."""
+    spans = _buckets(draft)
+    return [gap for gap in gaps_between(spans) if _can_enter(feature, gap)] if spans else []
 
 
 def _if_changed(

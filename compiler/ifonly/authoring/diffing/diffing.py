@@ -1,0 +1,81 @@
+"""Comparing two policies."""
+
+from dataclasses import replace
+from typing import Any
+
+from ifonly.authoring.arguments import check_time_limit, loaded_policy
+from ifonly.authoring.checking.rows import DataRows
+from ifonly.authoring.diffing.aligning import align
+from ifonly.authoring.diffing.comparing import Comparison
+from ifonly.authoring.diffing.declared import feature_differences, listing_differences
+from ifonly.authoring.diffing.differences import PolicyDiff, Verdict
+from ifonly.authoring.witnesses import scope_text
+from ifonly.ir.diagnostics import Diagnostic, OptionError
+from ifonly.lower.spans import find_spans
+from ifonly.policy import Policy
+
+
+def diff(
+    old: Any,
+    new: Any,
+    model: Any = None,
+    rows: Any = None,
+    *,
+    target: Any = None,
+    threshold: float | None = None,
+    time_limit: float | None = 60,
+    jobs: int = 1,
+) -> PolicyDiff:
+    """Says whether `new` is equivalent to `old`, stricter, looser or neither, with witnesses.
+
+    Each is a loaded policy, or what `load_policy` takes. A `model` brings in the inputs that
+    `others` covers. With `rows` too, a frame or frames, each row is explained under both policies.
+    `time_limit` is the seconds for all the proofs.
+    """
+    check_time_limit(time_limit)
+    old, new = loaded_policy(old), loaded_policy(new)
+    if model is None:
+        if rows is not None or target is not None or threshold is not None:
+            message = "rows and a target are of no use without a model"
+            raise OptionError(Diagnostic("bad-option", message, "give the model too"))
+        return _compare(old, new, time_limit, has_inputs=False)
+
+    from ifonly.authoring.diffing.recourse import compare_recourse
+    from ifonly.explaining.explainer import Explainer
+
+    first, second = (Explainer(model, each, target, threshold) for each in (old, new))
+    found = _compare(first.policy, second.policy, time_limit, bool(first.model.columns))
+    if rows is None:
+        return found
+    return replace(found, recourse=compare_recourse(first, second, rows, jobs=jobs))
+
+
+def _compare(old: Policy, new: Policy, seconds: float | None, has_inputs: bool) -> PolicyDiff:
+    first, second = align(old, new, has_inputs)
+    empty = {
+        x for each in (old, new) if each.data is not None for x in DataRows(each).with_empty_cells
+    }
+    spans = find_spans([first, second], empty)
+    comparison = Comparison(first, second, spans, seconds)
+    undecided = comparison.prover.undecided
+
+    only_old = tuple(comparison.disputes(comparison.old, comparison.new))
+    open_before = len(undecided)
+    only_new = tuple(comparison.disputes(comparison.new, comparison.old))
+    is_settled = (only_old or not open_before) and (only_new or len(undecided) == open_before)
+    differences = (
+        *listing_differences(old, new),
+        *feature_differences(first, second),
+        *comparison.penalties(),
+        *comparison.consequences(comparison.old, comparison.new),
+        *comparison.consequences(comparison.new, comparison.old),
+    )
+    verdict = _verdict(bool(only_old), bool(only_new)) if is_settled else "undecided"
+    scope = scope_text(spans.values())
+    return PolicyDiff(verdict, only_old, only_new, differences, tuple(undecided), scope)
+
+
+def _verdict(forbids_more: bool, admits_more: bool) -> Verdict:
+    if forbids_more:
+        return "neither" if admits_more else "stricter"
+    return "looser" if admits_more else "equivalent"

@@ -1,0 +1,1 @@
+"""`why-not`: what a policy and a model make of a change that someone proposes."""
