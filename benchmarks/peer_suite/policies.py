@@ -1,6 +1,7 @@
 """Two policies for each workload: frozen features alone, and those with rules of every kind."""
 
 import json
+from itertools import pairwise
 from typing import Any
 
 from peer_suite.workloads import Workload
@@ -82,7 +83,7 @@ def _credit_default(categories: dict[str, list[str]]) -> tuple[dict, dict]:
         }
         for month in months
     }
-    for month, before in zip(months[1:], months[2:], strict=False):
+    for month, before in pairwise(months[1:]):
         rules[f"arrears-build-up-in-{month}"] = {
             "always": f"repay_status_{month} <= max(repay_status_{before}, 0) + 2",
             "existing": "allow",

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from ifonly.emit.circuit import Circuit, Counter
+from ifonly.lower.comparisons import OPERATORS
 
 ZERO, ONE = Fraction(0), Fraction(1)
 
@@ -145,12 +146,16 @@ class Algebra:
 
     def compare(self, symbol: str, left: Ratio, right: Ratio) -> tuple[int, int]:
         """The literals for the comparison being true, and being false."""
-        gap = self.add(left, right, -1)
-        strict = {">": 1, "<=": 1, "<": -1, ">=": -1}
-        signs = [strict[symbol]] if symbol in strict else [1, -1]
-        differs = self.circuit.any_of(*(self.exceeds_zero(gap.top.times(each)) for each in signs))
-        holds = differs if symbol in (">", "<", "!=") else -differs
-        return self.circuit.all_of(gap.known, holds), self.circuit.all_of(gap.known, -holds)
+        known = self.circuit.all_of(left.known, right.known)
+        if left.bottom is right.bottom is UNIT and not (left.top.parts or right.top.parts):
+            holds = self.circuit.constant(OPERATORS[symbol](left.top.constant, right.top.constant))
+        else:
+            gap = self.add(left, right, -1).top
+            strict = {">": 1, "<=": 1, "<": -1, ">=": -1}
+            signs = [strict[symbol]] if symbol in strict else [1, -1]
+            differs = self.circuit.any_of(*(self.exceeds_zero(gap.times(each)) for each in signs))
+            holds = differs if symbol in (">", "<", "!=") else -differs
+        return self.circuit.all_of(known, holds), self.circuit.all_of(known, -holds)
 
     def reaches(self, value: Ratio, bound: Fraction, strict: bool) -> int:
         """Whether a known value is at least, or above, a bound that may have many digits."""

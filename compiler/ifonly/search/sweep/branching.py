@@ -81,8 +81,10 @@ class BranchAndBound:
                 rounds.close(ended)
                 idle |= ended
 
-    def _shrink(self, boxes: Boxes, limit: np.ndarray) -> tuple[Boxes, *tuple[np.ndarray, ...]]:
-        """The part of each box that the limit can pay for, its home, its corner and the least cost."""
+    def _shrink(
+        self, boxes: Boxes, limit: np.ndarray
+    ) -> tuple[Boxes, np.ndarray, np.ndarray, np.ndarray]:
+        """What the limit can pay for of each box, then its home, corner and least cost."""
         row, surcharge, low, high = boxes
         home, entry, rate, per_unit = self._prices.take(row, axis=2)
         corner = np.minimum(np.maximum(home, low), high)
@@ -165,7 +167,7 @@ class BranchAndBound:
         return divide(boxes.take(going), corner.take(going, axis=1), cuts)
 
     def _try_corners(self, step: _Step, tried: np.ndarray, is_sure: np.ndarray) -> np.ndarray:
-        """Keeps those of these corners that are admissible. Returns the columns that rules blame."""
+        """Keeps the admissible ones among these corners. Returns the columns that rules blame."""
         blamed = np.zeros(step.corner.shape, dtype=bool)
         if len(tried):
             row, corner = step.boxes.row[tried], step.corner.take(tried, axis=1)

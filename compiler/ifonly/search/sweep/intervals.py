@@ -1,7 +1,8 @@
 """What a condition can come to anywhere in a box. It errs only by allowing too much.
 
-Everything is a pair of arrays, the least and the greatest value in each box. For a condition those
-are NO, UNKNOWN or YES. A number that may be unknown has NaN for both.
+Everything is a pair of arrays, the least and the greatest value in each box. A condition is
+(True, True) if it is true throughout, (False, False) if it is false throughout, and otherwise
+(False, True). A number that may be unknown has NaN for both.
 """
 
 import math
@@ -18,9 +19,7 @@ from ifonly.lower.rules import Rounded, Surely, expand
 from ifonly.search.sweep.boxes import Boxes
 from ifonly.search.sweep.moves import Moves
 
-NO, UNKNOWN, YES = 0, 1, 2
 Span = tuple[Any, Any]
-_ANY_TRUTH: Span = (NO, YES)
 # Arithmetic on whole numbers is exact below this.
 _WHOLE = 2.0**52
 
@@ -66,15 +65,11 @@ class Intervals:
     def _condition(self, node: ex.Expression) -> int:
         match node:
             case ex.Truth(value):
-                return self._add(lambda: (YES * value, YES * value))
+                return self._add(lambda: (np.bool_(value),) * 2)
             case ex.Not(operand):
                 return self._add(_negation, self.condition(operand))
-            case Surely(operand):
-                return self._add(
-                    lambda span: (span[0] & YES, span[1] & YES), self.condition(operand)
-                )
-            case ex.And((only,)) | ex.Or((only,)):
-                return self.condition(only)
+            case Surely(operand) | ex.And((operand,)) | ex.Or((operand,)):
+                return self.condition(operand)
             case ex.And(()) | ex.Or(()):
                 return self.condition(ex.Truth(isinstance(node, ex.And)))
             case ex.And(operands):
@@ -103,15 +98,15 @@ class Intervals:
             case ex.Changed(ex.Name(name)):
                 return self._changed(self._policy.positions[name])
             case ex.Missing(operand):
-                return self._add(lambda span: (NO, YES * np.isnan(span[0])), self.number(operand))
-        return self._add(lambda: _ANY_TRUTH)
+                return self._add(lambda span: (np.False_, np.isnan(span[0])), self.number(operand))
+        return self._add(lambda: (np.False_, np.True_))
 
     def _quantity(self, node: ex.Expression) -> int:
         match node:
             case ex.Number(value):
                 is_whole = value.denominator == 1 and abs(value) < _WHOLE
                 span = (np.float64(value), np.float64(value))
-                return self._inexact(lambda: span, largest=abs(value) if is_whole else math.inf)
+                return self._inexact(lambda: span, largest=abs(span[0]) if is_whole else math.inf)
             case ex.Name(name, old):
                 return self._feature(self._policy.positions[name], old)
             case ex.Rank(operand):
@@ -133,7 +128,7 @@ class Intervals:
                 return self._rounded(operand, step)
         if is_condition(node, self._policy):
             return self._add(_as_number, self.condition(node), largest=1)
-        return self._add(lambda: (np.nan, np.nan))
+        return self._add(lambda: (np.float64(np.nan),) * 2)
 
     def _inexact(self, compute: Callable[..., Span], *operands: int, largest: float) -> int:
         """A step that may round, and is then widened to hold the exact value."""
@@ -171,7 +166,7 @@ class Intervals:
             )
             return low, np.maximum(low, high)  # a missing value lies at the low end
 
-        ends = max(abs(grid.exact_code(0)), abs(grid.exact_code(grid.size - 1)))
+        ends = max(abs(grid.codes(0)), abs(grid.codes(grid.size - 1)))
         return self._inexact(span, largest=max(largest, ends) if grid.step % 1 == 0 else math.inf)
 
     def derived(self, position: int) -> int:
@@ -188,14 +183,14 @@ class Intervals:
     def _changed(self, position: int) -> int:
         if position in self._layout.formulas:
             inputs = self._inputs_changed(self._layout.formulas[position])
-            return self._add(lambda span: (NO, span[1]), inputs)
+            return self._add(lambda span: (np.False_, span[1]), inputs)
         if (column := self._columns.get(position)) is None:
             may_change = position in self._layout.computed
-            return self._add(lambda: (NO, YES * may_change))
+            return self._add(lambda: (np.False_, np.bool_(may_change)))
 
         def span() -> Span:
             low, home, high = self._boxes.low[column], self._home[column], self._boxes.high[column]
-            return YES * ((home < low) | (home > high)), YES * ((home != low) | (home != high))
+            return (home < low) | (home > high), (home != low) | (home != high)
 
         return self._add(span)
 
@@ -208,7 +203,7 @@ def _widened(span: Span) -> Span:
 
 
 def _negation(span: Span) -> Span:
-    return YES - span[1], YES - span[0]
+    return ~span[1], ~span[0]
 
 
 def _least(*spans: Span) -> Span:
@@ -226,22 +221,24 @@ def _hull(*spans: Span) -> Span:
 
 
 def _less(left: Span, right: Span) -> Span:
-    return YES * (left[1] < right[0]), YES - YES * (left[0] >= right[1])
+    return left[1] < right[0], ~(left[0] >= right[1])
 
 
 def _among(span: Span, before: np.ndarray) -> Span:
     is_known = ~np.isnan(span[0])
     low, high = (np.where(is_known, end, 0).astype(int) for end in span)
     listed = before[high + 1] - before[low]
-    return YES * (is_known & (listed > high - low)), YES * (~is_known | (listed > 0))
+    return is_known & (listed > high - low), ~is_known | (listed > 0)
 
 
 def _count(*spans: Span) -> Span:
-    return sum(low // YES for low, _ in spans), sum(high // YES for _, high in spans)
+    return sum((low for low, _ in spans), np.float64(0)), sum(
+        (high for _, high in spans), np.float64(0)
+    )
 
 
 def _as_number(span: Span) -> Span:
-    number = np.where((span[0] == span[1]) & (span[0] != UNKNOWN), span[0] // YES, np.nan)
+    number = np.where(span[0] == span[1], span[0], np.nan)
     return number, number
 
 
@@ -249,7 +246,7 @@ def _either(changed: Span, stored: Span, fresh: Span) -> Span:
     """A formula keeps its stored value until an input changes."""
     ends = zip((np.minimum, np.maximum), stored, fresh, strict=True)
     low, high = (
-        np.where(changed[0] == YES, new, np.where(changed[1] == NO, old, outer(old, new)))
+        np.where(changed[0], new, np.where(changed[1], outer(old, new), old))
         for outer, old, new in ends
     )
     return low, high

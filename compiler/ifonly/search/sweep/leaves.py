@@ -71,10 +71,10 @@ class Leaves:
         return trees @ self._sums
 
     def may_reach(self, scores: np.ndarray) -> np.ndarray:
-        return self._alternatives(scores >= self._perhaps).any(axis=1)
+        return np.any(self._alternatives(scores >= self._perhaps), axis=1)
 
     def surely_reach(self, scores: np.ndarray) -> np.ndarray:
-        return self._alternatives(scores >= self._surely).any(axis=1)
+        return np.any(self._alternatives(scores >= self._surely), axis=1)
 
     def most_wanted(
         self, words: np.ndarray, hopes: np.ndarray, trees: np.ndarray, scores: np.ndarray

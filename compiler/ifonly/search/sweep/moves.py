@@ -14,7 +14,7 @@ from ifonly.ir.features import Change
 from ifonly.lower.layout import Layout
 
 # How near a grid value an original that is off the grid may be placed, in steps.
-_APART = 2.0**-24
+_APART = 2.0**-20
 # Up to here, sums of costs are off by far less than a unit.
 _EXACT = 2.0**46
 

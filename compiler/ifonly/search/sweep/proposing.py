@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from itertools import accumulate, compress
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from ifonly.evaluate.evaluator import Evaluator
-from ifonly.lower.distances import Scale
 from ifonly.lower.layout import Layout, Original
 from ifonly.models.forms import ScoreGoal
 from ifonly.search.questions import Candidate, Order
@@ -21,6 +20,7 @@ from ifonly.search.sweep.rounds import Rounds
 from ifonly.search.sweep.ruling import Found, Ruling
 
 _MOST_BYTES = 1 << 30
+_LARGEST_GRID = 2**31 - 2
 # Every subset of the features that are both actionable and set by rules may have to be tried.
 _MOST_CHOICES = 10
 
@@ -49,10 +49,13 @@ class Sweep:
             return None
         if sum(features[at].is_actionable for at in layout.settable) > _MOST_CHOICES:
             return None
-        if not all(_always_grows(layout.scales[at]) for at in layout.grids):
+        if not all(layout.scales[at].always_grows for at in layout.grids):
+            return None
+        if any(grid.size > _LARGEST_GRID for grid in layout.grids.values()):
             return None
         leaves = Leaves(splits, goal)
-        masks = sum(3 * len(each) + BATCH for each in layout.starts.values())
+        cells = (*layout.starts.values(), *layout.float_cuts.values())
+        masks = sum(3 * len(each) + BATCH for each in cells)
         masks += 2 * sum(map(len, splits.thresholds.values()))
         size = masks * leaves.every.nbytes + 8 * len(leaves.tree_of) * len(layout.grids)
         return cls(layout, leaves, reads) if leaves.width and size <= _MOST_BYTES else None
@@ -73,20 +76,13 @@ class Sweep:
             ruling = Ruling(moves, self._evaluator, self._reads, max_size)
             home = np.array([*moves.home, *ruling.followers.home])
             self._masks.load(np.array([each.readings for each in batch]), home)
-            rounds = Rounds(moves, seconds)
+            rounds = Rounds(moves, seconds, max_size)
             search = BranchAndBound(self._masks, moves, ruling, rounds)
             search.run(_counting_from(start, confirm))
             proposals += _proposals(
                 _best(search.found, moves, ruling, rounds, order), moves, rounds
             )
         return proposals
-
-
-def _always_grows(scale: Scale) -> bool:
-    """Whether a longer move is always dearer, which rounding can spoil at a tiny cost."""
-    weights = scale.digit_weights
-    lower = accumulate(weights, initial=0)
-    return not scale.is_graded or all(map(int.__gt__, weights, lower))
 
 
 def _counting_from(start: int, confirm: Confirm) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
@@ -104,7 +100,8 @@ def _best(
     records, scales = ruling.followers.records(found.row, found.point), moves.layout.scales
     chosen = np.delete(records, list(moves.layout.formulas), axis=1)
     columns = (found.row, found.penalty, found.acts.T, np.nan_to_num(chosen, nan=-np.inf))
-    seen, best = set(), {}
+    seen: set[tuple] = set()
+    best: dict[int, tuple[tuple, list[float], Candidate]] = {}
     for codes, (row, penalty, acts, point) in zip(
         records, zip(*(each.tolist() for each in columns), strict=True), strict=True
     ):

@@ -12,7 +12,7 @@ from ifonly.search.sweep.branching import Confirm
 from ifonly.search.sweep.proposing import Proposal, Sweep
 
 # The sweep's share of a row's time, and the most it gets when there is no limit, in seconds.
-_SHARE, _LONGEST = 0.8, 60.0
+_SHARE, _LONGEST = 0.9, 60.0
 
 
 class SweepRoute(CompiledRoute):

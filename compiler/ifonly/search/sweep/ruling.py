@@ -13,7 +13,7 @@ from ifonly.evaluate.evaluator import Evaluator
 from ifonly.ir import expressions as ex
 from ifonly.search.sweep.boxes import Boxes
 from ifonly.search.sweep.followers import Followers
-from ifonly.search.sweep.intervals import YES, Intervals
+from ifonly.search.sweep.intervals import Intervals
 from ifonly.search.sweep.moves import Moves
 from ifonly.search.sweep.reads import Reads
 
@@ -89,16 +89,16 @@ class Ruling:
         moves, spans = self._moves, self._intervals.evaluate(boxes)
         total = np.zeros(boxes.size)
         for step, weight in self._avoided:
-            total += (spans[step][0] == YES) * weight * moves.per_penalty[boxes.row]
+            total += spans[step][0] * weight * moves.per_penalty[boxes.row]
         if self._setters:
             costs = moves.costs(boxes.row, corner)
             for column, step in self._setters.items():
-                is_action = (costs[column] > 0) & (spans[step][1] != YES)
+                is_action = (costs[column] > 0) & ~spans[step][1]
                 total += np.where(
                     is_action, costs[column] if self._is_actionable[column] else np.inf, 0
                 )
         for step in self._broken:
-            total = np.where(spans[step][0] == YES, np.inf, total)
+            total = np.where(spans[step][0], np.inf, total)
         return total
 
     def judge(
