@@ -18,6 +18,8 @@ _SHARE, _LONGEST = 0.9, 60.0
 class SweepRoute(CompiledRoute):
     """The whole program is only grounded for what the sweep cannot settle, or is not asked."""
 
+    description = "compiled and searched exactly, so answers are proved"
+
     def propose(
         self,
         originals: Sequence[Original],
