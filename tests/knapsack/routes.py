@@ -2,8 +2,8 @@
 
 from unittest.mock import patch
 
-from ifonly.search.compiled import CompiledRoute
 from ifonly.search.knapsack.packing import Packing, Unsettled
+from ifonly.search.knapsack.route import KnapsackRoute
 
 
 def answer_of(result):
@@ -21,7 +21,7 @@ def by_knapsack(explainer, rows, **options):
     """Also how often clingo had to take over, so that the fallback cannot hide a fault."""
 
     with patch.object(
-        CompiledRoute, "finder", autospec=True, side_effect=CompiledRoute.finder
+        KnapsackRoute, "fallback", autospec=True, side_effect=KnapsackRoute.fallback
     ) as fallback:
         results = explainer.explain_batch(rows, blocked_by=False, time_limit=None, **options)
     return results, fallback.call_count

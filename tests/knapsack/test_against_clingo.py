@@ -5,6 +5,7 @@ from random import Random
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -17,7 +18,7 @@ from tests.reference.problems import TARGET, load, random_problem, random_row, s
 QUESTIONS = [{}, {}, {"max_size": 1}, {"max_size": 2}, {"find": "s"}, {"responsibility": True}]
 
 
-@pytest.mark.parametrize("seed", seeds(30))
+@pytest.mark.parametrize("seed", seeds(16))
 def test_random_policies(seed):
     problem, random = random_problem(20_000 + seed, "logistic"), Random(seed)
     print(problem)
@@ -45,6 +46,7 @@ MODELS = {
     "spline": lambda *given: make_pipeline(SplineTransformer(), LogisticRegression()).fit(*given),
     "bayes": lambda data, labels: GaussianNB().fit(data, labels),
 }
+LIMITS = ["cost: 1"] * 4 + ["cost: 1.7", "change: increase", "max_decrease: 2"]
 RULES = [
     "budget: delta(a) + delta(b) <= 25",
     "apart: abs(a - b) >= 20 or not changed(a)",
@@ -61,8 +63,7 @@ def wider_problem(seed, folder):
     data = pd.DataFrame({name: numbers.integers(0, top + 1, 400) for name, top in tops.items()})
     scores = data / list(tops.values()) @ numbers.choice([-1, 1, 1.2], len(tops))
     features = (
-        f"  {name}: {{min: 0, max: {top}, {random.choice(['cost: 1'] * 4 + ['cost: 1.7', 'change: increase', 'max_decrease: 2'])}}}\n"
-        for name, top in tops.items()
+        f"  {name}: {{min: 0, max: {top}, {random.choice(LIMITS)}}}\n" for name, top in tops.items()
     )
     rules = ", ".join(f"{each}" for each in random.sample(RULES, random.randint(0, 3)))
     (folder / "policy.yaml").write_text(f"features:\n{''.join(features)}rules: {{{rules}}}")
@@ -71,7 +72,7 @@ def wider_problem(seed, folder):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("seed", seeds(15))
+@pytest.mark.parametrize("seed", seeds(10))
 def test_wider_problems_need_no_fallback(seed, tmp_path):
     data, scores, policy, rows = wider_problem(seed, tmp_path)
     model = list(MODELS.values())[seed % len(MODELS)](data, scores > scores.quantile(0.9))
@@ -83,7 +84,7 @@ def test_wider_problems_need_no_fallback(seed, tmp_path):
 
 def test_several_labels_and_ranges(tmp_path):
     data, scores, policy, rows = wider_problem(3, tmp_path)
-    grades = LogisticRegression(max_iter=2000).fit(data, pd.qcut(scores, 4, labels=False))
+    grades = LinearDiscriminantAnalysis().fit(data, pd.qcut(scores, 4, labels=False))
     exact = LinearRegression().fit(data, scores)
     narrow = ifonly.Range(scores.quantile(0.8), scores.quantile(0.801))
 

@@ -77,7 +77,7 @@ FEATURE_LINES = [
     ("{min: 0}", "no-domain", "x", "`max`"),
     ("", "no-domain", "x", "`data`"),
     ("{type: ordinal, change: never}", "no-domain", "x", "`order`"),
-    ("{min: 0, max: 1e12, step: 1}", "grid-too-large", "1", "step: 100000`"),
+    ("{min: 0, max: 1e12, step: 1}", "grid-too-large", "1", "step: 1000`"),
     ("{min: 1e14, max: 1e14, step: 0.01}", "grid-too-large", "0.01", "larger"),
     ("{min: 0, max: 1e16}", "number-too-large", "1e16", "unit"),
     ("{values: [a, b], change: increase}", "unordered-feature", "increase", "`order`"),

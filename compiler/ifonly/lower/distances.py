@@ -16,6 +16,7 @@ _PRECISION = 10_000_000
 # What crossing a free feature's whole range costs, so that even it moves no further than it must.
 _TOKEN_DISTANCE = Fraction(1, 50_000)
 _TABLE_BITS = 12
+_FINE_GRID, _MOST_DOUBLINGS = 100_001, 12
 
 
 class Scale:
@@ -89,6 +90,12 @@ def measure_features(policy: CheckedPolicy) -> dict[int, Scale]:
         if math.lcm(unit, denominator) <= _PRECISION:
             unit = math.lcm(unit, denominator)
     units_per_one = unit * math.ceil(_PRECISION / unit)
+    # On a very fine grid, such as of cents, each step must still count for something.
+    fine = [each for each in features.values() if each.cost and len(each.multiples) > _FINE_GRID]
+    for _ in range(_MOST_DOUBLINGS):
+        if all(Scale(each, units_per_one).always_grows for each in fine):
+            break
+        units_per_one *= 2
     return {at: Scale(each, units_per_one) for at, each in features.items()}
 
 

@@ -23,7 +23,7 @@ from ifonly.lower.distances import measure_features
 from ifonly.lower.grids import Grid, Place
 from ifonly.lower.rules import expand, is_computed, lower_formulas, lower_rules
 from ifonly.lower.splits import Splits
-from ifonly.lower.terms import Line, Terms
+from ifonly.lower.terms import MOST_CELLS, Line, Terms
 from ifonly.models.forms import ConditionGoal, NotCompilable, ProgramGoal, ScoreGoal, Trees
 
 # Up to this size, one atom a value propagates better than digits do.
@@ -43,6 +43,7 @@ class Layout:
 
     With no goal, the program only says what is admissible. With `waivable`, every feature that
     has a domain can move, and rules and limits may be broken. `counted` asks for exact values.
+    `with_curves` admits terms of a linear model that no program could list: see `curves`.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class Layout:
         *,
         waivable: bool = False,
         counted: Iterable[int] = (),
+        with_curves: bool = False,
     ) -> None:
         self.policy, self.goal, self.waivable = policy, goal, waivable
         self.rules = lower_rules(policy)
@@ -69,10 +71,11 @@ class Layout:
         self.splits: Splits | None = None
         self.terms: Terms | None = None
         self.lines: dict[int, Line] = {}
+        self.curves: dict[int, str] = {}  # why each cannot be written as rules
         self.float_cuts: dict[int, np.ndarray] = {}
         if isinstance(goal, ScoreGoal):
             assert codec is not None
-            self._lower_model(goal, codec)
+            self._lower_model(goal, codec, with_curves)
 
         self.counted = ({*counted, *self._read_by_arithmetic, *self.lines}) & set(self.grids)
         self.with_digits = {at for at in self.counted if self.grids[at].size > SMALL_GRID}
@@ -134,22 +137,24 @@ class Layout:
         names = (name for node in sums for name in numbers_inside(node, policy))
         self._read_by_arithmetic = {policy.positions[each.name] for each in names if not each.old}
 
-    def _lower_model(self, goal: ScoreGoal, codec: Codec) -> None:
+    def _lower_model(self, goal: ScoreGoal, codec: Codec, with_curves: bool) -> None:
         if isinstance(goal.form, Trees):
             self.splits = Splits(goal.form, self.policy, codec)
             for at in self.splits.features.keys() & self.computed:
                 self.float_cuts[at] = self.splits.float_cuts(at)
             return
-        self.terms = Terms(goal.form, self.policy, codec)
-        for at in self.terms.features:
-            if at in self.computed:
-                if (line := self.terms.endless_line(at)) is None:
-                    name = self.policy.features[at].name
-                    raise NotCompilable(f"`{name}` has no grid, and the model is not linear in it")
+        self.terms = terms = Terms(goal.form, self.policy, codec)
+        for at in terms.features:
+            grid = self.grids.get(at)
+            if at not in self.computed and (grid is None or grid.size <= SMALL_GRID):
+                continue
+            if line := terms.line_over(at, grid) if grid else terms.endless_line(at):
                 self.lines[at] = line
-            elif at in self.grids and self.grids[at].size > SMALL_GRID:
-                if line := self.terms.line_over(at, self.grids[at]):
-                    self.lines[at] = line
+            elif grid is None or (grid.size > MOST_CELLS and not terms.is_stepped(at, grid)):
+                name, lack = self.policy.features[at].name, "too many values" if grid else "no grid"
+                self.curves[at] = f"`{name}` has {lack}, and the model is not linear in it"
+                if not (with_curves and terms.features[at].shape):
+                    raise NotCompilable(self.curves[at])
 
     def _cut_grids(self) -> dict[int, np.ndarray]:
         cuts: dict[int, list[int]] = {at: [0] for at in self.grids}
@@ -163,7 +168,7 @@ class Layout:
             is_small_count = at in self.counted and at not in self.with_digits
             if is_small_count or not self.policy.features[at].is_number:
                 starts[at] = np.arange(grid.size)
-            elif model and at in model.features and at not in self.lines:
+            elif model and at in model.features and at not in self.lines | self.curves:
                 starts[at] = np.union1d(cuts[at], model.cuts(at, grid))
             else:
                 starts[at] = np.unique(cuts[at])

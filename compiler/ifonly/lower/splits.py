@@ -51,7 +51,7 @@ class Splits:
 
     def cuts(self, position: int, grid: Grid) -> np.ndarray:
         """The grid indices at which some split goes another way."""
-        return run_starts(self.bins(position, grid.codes(np.arange(grid.size))))
+        return self.features[position].cuts(grid, lambda codes: self.bins(position, codes))
 
     def float_cuts(self, position: int) -> np.ndarray:
         """The floats at which some split goes another way, for a feature that has no grid."""

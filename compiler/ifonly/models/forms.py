@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -18,6 +19,12 @@ if TYPE_CHECKING:
 QUANTUM = 2.0**-16
 
 
+class Shape(IntEnum):
+    UNKNOWN = 0
+    MONOTONE = 1
+    STRAIGHT = 2
+
+
 class Inputs(Protocol):
     """The numbers that a model computes with. Each is a function of one column."""
 
@@ -31,6 +38,12 @@ class Inputs(Protocol):
         of missing values (as an infinity) and sets of categories (as 0 or 1) are all applied
         here, so that every split is a plain `input <= threshold`.
         """
+
+    def shape(self, column: str) -> "Shape":
+        """What is known of its inputs between two numbers that are in the same pieces."""
+
+    def pieces(self, column: str, cells: np.ndarray) -> np.ndarray:
+        """A row for each cell, which two cells share only if all between them do. Needs a shape."""
 
 
 @dataclass(frozen=True, eq=False)

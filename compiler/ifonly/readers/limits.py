@@ -9,7 +9,7 @@ EXPRESSION_DEPTH = 100  # later layers recurse over expressions
 EXPRESSION_NODES = 100_000  # with every concept written out
 EXPANDED_NODES = 1_000_000  # copies made for concepts, `old` and `delta`, in a whole policy
 DEFAULT_GRID = 100_000
-GRID = 10_000_000  # a model is evaluated on every value
+GRID = 1_000_000_000  # the binary digits of an index must add up within clingo's 32 bits
 # Values travel as float64, which gives back any decimal of this many digits unchanged.
 DIGITS = 15
 MAGNITUDE = 10**DIGITS

@@ -27,11 +27,13 @@ def choose_route(
         return route
     counted = range(len(policy.features)) if every_value else ()
     try:
-        layout = Layout(policy, goal, codec, waivable=waivable, counted=counted)
+        layout = Layout(policy, goal, codec, waivable=waivable, counted=counted, with_curves=True)
     except NotCompilable as reason:
         return BlackBoxRoute(policy, str(reason))
     if KnapsackRoute.suits(layout) and not every_value:
         return KnapsackRoute(layout)
+    if layout.curves:
+        return BlackBoxRoute(policy, next(iter(layout.curves.values())))
     return SweepRoute(layout) if layout.splits else CompiledRoute(layout)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from ifonly.models.decisions import ROUNDOFF_64, Rounding
 from ifonly.models.forms import Trees
 from ifonly.models.inputs import ColumnInputs, Features
+from ifonly.models.preprocessing.courses import Course
 
 _LARGEST = np.finfo(np.float64).max
 # The bits of a numeric input's key, below its feature.
@@ -64,8 +65,18 @@ def build_trees(
     features: Features,
     prepare: Callable[[np.ndarray], np.ndarray],
     accepts: Callable[[np.ndarray], np.ndarray],
+    marker: float = 0.0,
 ) -> Trees:
-    """`prepare` gives feature values as the library compares them, with NaN for missing."""
+    """`prepare` gives feature values as the library compares them, with NaN for missing.
+
+    It keeps their order, except at zero and at a `marker` for missing values.
+    """
+
+    def piece(values: np.ndarray) -> np.ndarray:
+        sides = [values, prepare(values), to_float32(values) - np.float32(marker)]
+        return np.hstack([np.sign(each) for each in sides])
+
+    categorical = {int(nodes.feature[node]) for node in nodes.category_sets}
     roots = np.cumsum(nodes.sizes) - nodes.sizes
     offsets = np.repeat(roots, nodes.sizes)
     is_split = nodes.left >= 0
@@ -75,7 +86,9 @@ def build_trees(
     # Real values are kept finite, so that the infinities of missing ones lie beyond any threshold.
     threshold = np.where(is_numeric, np.clip(nodes.threshold, -_LARGEST, _LARGEST), 0.5)
     trees = Trees(
-        inputs=ColumnInputs(features, inputs.sources, inputs.derive, accepts),
+        inputs=ColumnInputs(
+            features, inputs.sources, inputs.derive, accepts, Course(piece), categorical
+        ),
         roots=roots,
         split_input=inputs.of_node,
         threshold=threshold,

@@ -11,6 +11,7 @@ from ifonly.models.families.reading import Reading
 from ifonly.models.families.sklearn_trees import link_of
 from ifonly.models.forms import Linear, NotCompilable
 from ifonly.models.inputs import ColumnInputs, Features
+from ifonly.models.preprocessing.courses import STRAIGHT
 from ifonly.models.samples import feature_of, sample_cells
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def read_linear(model: Any) -> Reading:
 
     def compile(features: Features) -> Scorer:
         _require_64_bits(features, stored)
-        inputs = ColumnInputs(features, np.arange(len(weights)), unchanged, np.isfinite)
+        inputs = ColumnInputs(features, np.arange(len(weights)), unchanged, np.isfinite, STRAIGHT)
         form = _checked(Linear(inputs, weights, base))
         return Scorer(form, link, partial(linear_rounding, form, may_be_exact=True), slope)
 

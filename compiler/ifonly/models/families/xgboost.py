@@ -96,7 +96,7 @@ def read_xgboost(model: Any, policy: "Policy") -> Reading:
             narrowed[(narrowed == np.float32(missing)) | (is_sparse & (values == 0))] = np.nan
             return narrowed
 
-        form = build_trees(nodes, base, features, prepare, accept_all)
+        form = build_trees(nodes, base, features, prepare, accept_all, missing)
         errors = summing_error(form, ROUNDOFF_32).errors + base_error
         # Dart adds the base score to each tree, and takes it off again.
         rounding = Rounding(errors if tree_weights is None else 3 * errors)

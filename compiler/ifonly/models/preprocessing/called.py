@@ -11,6 +11,7 @@ import pandas as pd
 
 from ifonly.models.errors import cause_of
 from ifonly.models.forms import NotCompilable
+from ifonly.models.preprocessing.courses import course_of_function, turning_at
 from ifonly.models.preprocessing.elementwise import is_elementwise
 from ifonly.models.preprocessing.flow import Flow, Outcome, Storage, Wire, as_numbers, narrowed
 from ifonly.models.preprocessing.numeric import require_dense, require_wide
@@ -90,9 +91,10 @@ def trace_curve(transformer: Any, wires: list[Wire], flow: Flow) -> list[Wire]:
         return result, failed | fails
 
     outputs = []
+    course = turning_at(0, is_straight=False) if hasattr(transformer, "lambdas_") else None
     for index, wire in enumerate(wires):
         flow.expect(wire)
-        outputs += flow.add(partial(apply, index), [wire], width, **_facts_of(sample))
+        outputs += flow.add(partial(apply, index), [wire], width, course, **_facts_of(sample))
     return outputs
 
 
@@ -157,7 +159,9 @@ def _probed(transformer: Any, call: Transform, wires: list[Wire], flow: Flow) ->
     if not is_stable:
         raise NotCompilable(f"what its {name} step gives for a row depends on the other rows")
     width = dense(together).shape[1]
-    return flow.add(partial(_guarded, call, width), wires, width, **_facts_of(together))
+    is_plain = library_name(transformer, "sklearn") == "FunctionTransformer"
+    course = course_of_function(transformer.func) if is_plain and not transformer.kw_args else None
+    return flow.add(partial(_guarded, call, width), wires, width, course, **_facts_of(together))
 
 
 def _guarded(call: Transform, width: int, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ifonly.ir.features import Column
+from ifonly.models.preprocessing.courses import Course
 
 # A step maps a block of shape (cells, operands) to another, and says on which cells it fails.
 Outcome = tuple[np.ndarray, np.ndarray | bool]
@@ -45,6 +46,7 @@ class Flow:
     columns: dict[str, Column] = field(default_factory=dict)
     blanks: dict[str, Any] = field(default_factory=dict)  # a missing cell, where it is not NaN
     steps: dict[str, list[tuple[Step, Sequence[Wire]]]] = field(default_factory=dict)
+    courses: dict[str, list[Course | None]] = field(default_factory=dict)  # of those steps
     is_named: bool = True  # the pipeline is given a DataFrame
     has_foreign_code: bool = False
 
@@ -52,11 +54,19 @@ class Flow:
         known = self.columns.get(column, Column(column)).categories
         return standard_cells(np.array(known, dtype=object) if known else self.samples(column))
 
-    def add(self, step: Step, operands: Sequence[Wire], width: int = 1, **facts: Any) -> list[Wire]:
+    def add(
+        self,
+        step: Step,
+        operands: Sequence[Wire],
+        width: int = 1,
+        course: Course | None = None,
+        **facts: Any,
+    ) -> list[Wire]:
         """The wires that leave a new step. Its operands must stem from one column."""
         column = operands[0].column
         steps = self.steps.setdefault(column, [])
         steps.append((step, operands))
+        self.courses.setdefault(column, []).append(course if len(operands) == 1 else None)
         facts = {"is_cell": False} | facts
         return [Wire(column, len(steps), part, **facts) for part in range(width)]
 
@@ -76,7 +86,21 @@ class Flow:
 
     def run(self, wires: Sequence[Wire], cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The values of some wires of one column, and the cells on which any step fails."""
-        column = wires[0].column
+        blocks, failed = self._blocks(wires[0].column, cells)
+        return _gather(blocks, wires), failed
+
+    def pieces(self, column: str, cells: np.ndarray) -> list[np.ndarray]:
+        """The piece that each cell is in at each step. Needs every step to have a course."""
+        blocks, pieces = self._blocks(column, cells)[0], []
+        steps = zip(self.steps.get(column, ()), self.courses.get(column, ()), strict=True)
+        for (_, operands), course in steps:
+            assert course is not None
+            numbers = as_numbers(_gather(blocks, operands))[0]
+            with np.errstate(all="ignore"):
+                pieces += [course.piece(numbers), np.where(np.isfinite(numbers), 0, numbers)]
+        return pieces
+
+    def _blocks(self, column: str, cells: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         blocks = [standard_cells(cells, self.blanks.get(column, np.nan))[:, None]]
         failed = np.zeros(len(cells), dtype=bool)
         with np.errstate(all="ignore"):
@@ -84,7 +108,7 @@ class Flow:
                 block, fails = step(_gather(blocks, operands))
                 blocks.append(block)
                 failed |= fails
-        return _gather(blocks, wires), failed
+        return blocks, failed
 
 
 def _gather(blocks: list[np.ndarray], wires: Sequence[Wire]) -> np.ndarray:

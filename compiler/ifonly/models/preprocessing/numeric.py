@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ifonly.models.forms import NotCompilable
+from ifonly.models.preprocessing.courses import Course, turning_at
 from ifonly.models.preprocessing.flow import Flow, Outcome, Storage, Wire, as_numbers
 
 Operation = tuple[Callable[..., np.ndarray], np.ndarray]  # with one operand for each column
@@ -30,8 +31,9 @@ def trace_scaler(scaler: Any, wires: list[Wire], flow: Flow) -> list[Wire]:
 
     for wire in wires:
         flow.expect(wire)
+    course = Course(is_straight=not getattr(scaler, "clip", False))
     return [
-        flow.add(partial(scale, index), [wire], storage=storage)[0]
+        flow.add(partial(scale, index), [wire], 1, course, storage=storage)[0]
         for index, wire in enumerate(wires)
     ]
 
@@ -67,7 +69,8 @@ def trace_binarizer(binarizer: Any, wires: list[Wire], flow: Flow) -> list[Wire]
 
     for wire in wires:
         flow.expect(wire)
-    return [flow.add(binarize, [wire], is_whole=True)[0] for wire in wires]
+    course = turning_at(binarizer.threshold)
+    return [flow.add(binarize, [wire], 1, course, is_whole=True)[0] for wire in wires]
 
 
 def trace_bins(binner: Any, wires: list[Wire], flow: Flow) -> list[Wire]:
@@ -75,9 +78,12 @@ def trace_bins(binner: Any, wires: list[Wire], flow: Flow) -> list[Wire]:
     dtype = np.dtype(binner.dtype or np.float64)
     is_ordinal = binner.encode == "ordinal"
 
+    def bin_of(edges: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return np.searchsorted(edges[1:-1], values.astype(dtype), side="right")
+
     def find_bin(edges: np.ndarray, block: np.ndarray) -> Outcome:
         values = as_numbers(block)[0].astype(dtype)
-        bins = np.searchsorted(edges[1:-1], values, side="right")
+        bins = bin_of(edges, values)
         encoded = bins if is_ordinal else bins == np.arange(len(edges) - 1)
         return encoded.astype(float), ~np.isfinite(values[:, 0])
 
@@ -88,6 +94,7 @@ def trace_bins(binner: Any, wires: list[Wire], flow: Flow) -> list[Wire]:
             partial(find_bin, edges),
             [wire],
             1 if is_ordinal else len(edges) - 1,
+            Course(partial(bin_of, edges), is_straight=True),
             storage=Storage.SPARSE if binner.encode == "onehot" else Storage.DENSE,
             is_narrow=dtype.itemsize < 8,
             is_whole=True,
@@ -120,7 +127,8 @@ def trace_imputer(imputer: Any, wires: list[Wire], flow: Flow) -> list[Wire]:
         if marker is None:
             flow.blanks[wire.column] = None
         if is_kept:
-            outputs += flow.add(partial(impute, fill), [wire], is_cell=wire.is_cell)
+            course = turning_at(marker) if is_numeric else None
+            outputs += flow.add(partial(impute, fill), [wire], 1, course, is_cell=wire.is_cell)
     if imputer.add_indicator:
         outputs += trace_indicator(imputer.indicator_, wires, flow)
     return outputs
@@ -139,7 +147,8 @@ def trace_indicator(indicator: Any, wires: list[Wire], flow: Flow) -> list[Wire]
     outputs = []
     for index, wire in enumerate(wires):
         step = partial(flag, index in flagged or not indicator.error_on_new)
-        outputs += flow.add(step, [wire], int(index in flagged), storage=storage, is_whole=True)
+        width, course = int(index in flagged), turning_at(marker)
+        outputs += flow.add(step, [wire], width, course, storage=storage, is_whole=True)
     return outputs
 
 

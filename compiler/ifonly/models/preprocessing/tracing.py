@@ -9,6 +9,7 @@ import numpy as np
 
 from ifonly.models.forms import NotCompilable
 from ifonly.models.preprocessing import called, numeric
+from ifonly.models.preprocessing.courses import STRAIGHT
 from ifonly.models.preprocessing.flow import Flow, Outcome, Storage, Wire, as_numbers
 from ifonly.models.recognising import library_name
 
@@ -73,7 +74,7 @@ def _weighted(composite: Any, name: str, wires: list[Wire], flow: Flow) -> list[
         return wires
     numeric.require_wide(composite, wires)
     facts = {"storage": wires[0].storage if weight else Storage.IRREGULAR} if wires else {}
-    return [flow.add(partial(_times, weight), [wire], 1, **facts)[0] for wire in wires]
+    return [flow.add(partial(_times, weight), [wire], 1, STRAIGHT, **facts)[0] for wire in wires]
 
 
 def _times(weight: float, block: np.ndarray) -> Outcome:

@@ -1,4 +1,4 @@
-"""One row's knapsack: narrow the options, refine those left, and divide where that is not enough."""
+"""One row's knapsack: narrow the options, refine those left, and divide where that falls short."""
 
 import time
 from collections.abc import Sequence
@@ -48,7 +48,7 @@ class Filling:
         """Whether it ended in time, so that `best` is the best there is."""
         self._groups, self._demand = groups, demand
         self._cap, self._rounded = np.inf, None
-        waiting: list[tuple[np.ndarray, float | None]] = [(table, None)]
+        waiting: list[tuple[np.ndarray, float | None]] = [(table, None)] if groups else []
         while waiting:
             if time.monotonic() > deadline:
                 self._offer(self._rounded)

@@ -26,16 +26,22 @@ class Gains:
             if line := layout.lines.get(at):
                 worth += line.intercept @ weights + line.error @ np.abs(weights)
                 self._slopes[column] = line.slope @ weights
-            elif at in self._terms.features:
+            elif at in self._terms.features and at not in layout.curves:
                 starts = layout.starts[at]
                 outputs, fails = self._terms.of_cells(at, grid, starts)
                 worth = np.where(fails, -np.inf, outputs @ weights)
             firsts.append(starts + self._offsets[column])
             worths.append(worth)
+        # Such a term is too long to list, so the model's steps are run on the values asked about.
+        grids = enumerate(layout.grids.items())
+        self._curves = [(column, at, grid) for column, (at, grid) in grids if at in layout.curves]
         self._firsts = np.concatenate(firsts).astype(float)
         self._worths = np.concatenate([*worths, [-np.inf]])
         largest = (np.abs(each[np.isfinite(each)]).max(initial=0) for each in worths)
         self._magnitude = float(sum(largest) + np.abs(self._slopes) @ sizes)
+        for _, at, grid in self._curves:
+            sampled = self.of_codes(at, grid.codes(np.linspace(0, grid.size - 1, 9) // 1))
+            self._magnitude += np.abs(sampled[np.isfinite(sampled)]).max(initial=0)
 
     def need(self, readings: np.ndarray) -> tuple[float, float]:
         """What a row must gain at the least, and how far our sums may stray from the true ones."""
@@ -50,7 +56,11 @@ class Gains:
         return bound - start - float(terms.sum()), float(blur)
 
     def at(self, column: np.ndarray, index: np.ndarray) -> np.ndarray:
-        return self._worths[self._cell(column, index)] + self._slopes[column] * index
+        worth = self._worths[self._cell(column, index)] + self._slopes[column] * index
+        for curved, at, grid in self._curves:
+            if (own := column == curved).any():
+                worth[own] = self.of_codes(at, grid.codes(index[own]))
+        return worth
 
     def most(self, column: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         """The greatest term from one index to another, both included."""
@@ -61,15 +71,20 @@ class Gains:
             wide = wide[first[wide].argsort()]
             ends = np.stack([first[wide], last[wide] + 1], axis=1).ravel()
             most[wide] = np.maximum.reduceat(self._worths[: ends.max() + 1], ends)[::2]
+        for curved, at, grid in self._curves:
+            if (own := column == curved).any():
+                most[own] = self.most_of_codes(at, grid.codes(low[own]), grid.codes(high[own]))
         slope = self._slopes[column]
         return most + np.maximum(slope * low, slope * high)
 
-    def of_computed(self, position: int, codes: np.ndarray) -> np.ndarray:
+    def of_codes(self, position: int, codes: np.ndarray) -> np.ndarray:
         outputs, fails = self._terms.of_codes(position, codes)
         return np.where(fails, -np.inf, outputs @ self.inequality.weights)
 
-    def most_of_computed(self, position: int, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        """Infinite where the ends are not known."""
+    def most_of_codes(self, position: int, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """For a curve or a computed feature. Infinite where the ends are not known."""
+        if position in self._layout.curves:
+            return self._terms.most_between(position, low, high, self.inequality.weights)
         line, weights = self._layout.lines[position], self.inequality.weights
         slope, largest = line.slope @ weights, np.maximum(np.abs(low), np.abs(high))
         error, spread = line.error * np.abs(weights), np.abs(line.slope)

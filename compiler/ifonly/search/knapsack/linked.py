@@ -129,14 +129,16 @@ class Linked:
         hopes = np.full(stays.shape, -np.inf)
         hopes[here, box] = self._gains.most(columns[here], *ends)
         hopes -= self._terms[self._positions, None]
-        hope = np.where(stays, np.maximum(hopes, 0), hopes).sum(axis=0)
+        hopes = np.where(stays, np.maximum(hopes, 0), hopes)
+        is_out = (hopes == -np.inf).any(axis=0)
+        hope = np.where(is_out, 0, hopes).sum(axis=0)
 
         rows, penalty = np.zeros(count, dtype=np.intp), np.zeros(count)
         spans = self._intervals.evaluate(Boxes(rows, penalty, *map(self._whole, (low, high))))
-        is_out = hope == -np.inf
-        hope[is_out] = 0
         for at, step in self._computed.items():
-            hope += self._gains.most_of_computed(at, *spans[step]) - self._terms[at]
+            most = self._gains.most_of_codes(at, *(np.broadcast_to(x, count) for x in spans[step]))
+            is_out |= most == -np.inf
+            hope += np.where(is_out, 0, most - self._terms[at])
         for step, weight in self._avoided:
             penalty = penalty + spans[step][0] * weight
         for step in self._broken:
@@ -153,10 +155,10 @@ class Linked:
         for column, at in zip(link.columns.tolist(), self._positions.tolist(), strict=True):
             moved = changed[:, at].nonzero()[0]
             index = np.rint(prices.moves.steps_to(column, records[moved, at]))
-            gain[moved] += self._gains.at(np.array(column), index) - self._terms[at]
+            gain[moved] += self._gains.at(np.full(len(moved), column), index) - self._terms[at]
         for at in self._computed:
             if len(moved := changed[:, at].nonzero()[0]):
-                gain[moved] += self._gains.of_computed(at, records[moved, at]) - self._terms[at]
+                gain[moved] += self._gains.of_codes(at, records[moved, at]) - self._terms[at]
         if link.weights and len(records):
             for name, applies in link.evaluator.avoided(old, records).items():
                 cost = cost + applies * float(link.weights[name] * prices.per_penalty)

@@ -14,6 +14,7 @@ from ifonly.search.compiled import CompiledRoute
 from ifonly.search.judge import Judge
 from ifonly.search.knapsack.packing import Knapsack, Packing, Scope, Unsettled
 from ifonly.search.questions import Candidate, Case, Finder, Found, Wanted
+from ifonly.search.trial.routes import BlackBoxRoute
 
 # The knapsack's share of a row's time, and the most seconds that it gets for one question. Where
 # all grids are small clingo is quick too, and it learns from rules, so it takes over early.
@@ -22,7 +23,10 @@ _MOST_SCOPES = 20_000
 
 
 class KnapsackRoute(CompiledRoute):
-    """The whole program is only grounded for what the knapsack cannot settle."""
+    """What the knapsack cannot settle goes to the whole program, which is only then grounded.
+
+    A layout with curves has no such program, and falls back on the search for black boxes.
+    """
 
     @staticmethod
     def suits(layout: Layout) -> bool:
@@ -35,6 +39,15 @@ class KnapsackRoute(CompiledRoute):
         with case.clock_stopped():
             knapsack = self.knapsack
         return KnapsackFinder(self, knapsack, case, original)
+
+    def fallback(self, case: Case, original: Original) -> Finder:
+        if self.layout.curves:
+            return self._black_box.finder(case, original)
+        return super().finder(case, original)
+
+    @cached_property
+    def _black_box(self) -> BlackBoxRoute:
+        return BlackBoxRoute(self.layout.policy, next(iter(self.layout.curves.values())))
 
     @cached_property
     def knapsack(self) -> Knapsack:
@@ -55,6 +68,7 @@ class KnapsackFinder:
         self._known: dict[Scope, Candidate | None] = {}
         self._solver: Finder | None = None
         is_small = all(grid.size <= SMALL_GRID for grid in route.layout.grids.values())
+        is_small &= not route.layout.curves
         self._longest = _LONGEST_ON_SMALL_GRIDS if is_small else _LONGEST
 
     def find(self, wanted: Wanted) -> Found:
@@ -69,7 +83,7 @@ class KnapsackFinder:
             except Unsettled as unsettled:
                 fallback = unsettled.candidate
             fallback = fallback if fallback and self._is_sound(fallback, wanted) else None
-            self._solver = CompiledRoute.finder(self._route, self._case, self._original)
+            self._solver = self._route.fallback(self._case, self._original)
         found = self._solver.find(wanted)
         if fallback is None or found.proved:
             return found

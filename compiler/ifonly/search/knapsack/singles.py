@@ -1,4 +1,4 @@
-"""Features that no rule links to another. Each is a group, and an open option is a run of values."""
+"""Features that no rule links to another. Each is a group; an open option is a run of values."""
 
 import numpy as np
 

@@ -1,5 +1,8 @@
 """The leaves that a box leaves open, looked up by the cells of its ends."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from ifonly.lower.layout import Layout
@@ -9,6 +12,7 @@ from ifonly.search.sweep.leaves import Leaves, running_union
 BATCH = 128
 # Masks are combined in blocks of this many bytes, which stay in the processor's cache.
 _BLOCK = 1 << 18
+_LONGEST_TABLE = 1 << 23
 
 
 class Masks:
@@ -31,7 +35,7 @@ class Masks:
             [np.append(each[1:], size) - 1 for each, size in zip(starts, sizes, strict=True)]
         )
         self._cells = cells = len(self.first)
-        self._cell_at = np.arange(cells, dtype=np.int32).repeat(self.last - self.first + 1)
+        self._cell_at = _cell_finder(self.last - self.first + 1)
         self._offsets = (np.cumsum(sizes) - sizes)[:, None]
 
         self._by_bin = leaves.by_bin(self._splits)
@@ -73,10 +77,10 @@ class Masks:
 
     def cell_of(self, indices: np.ndarray) -> np.ndarray:
         offsets = self._offsets[: len(indices)]
-        return self._cell_at.take(indices.astype(np.intp) + offsets, mode="clip")
+        return self._cell_at(indices.astype(np.intp) + offsets)
 
     def cell_in(self, column: np.ndarray, indices: np.ndarray) -> np.ndarray:
-        return self._cell_at.take(indices.astype(np.intp) + self._offsets[column, 0], mode="clip")
+        return self._cell_at(indices.astype(np.intp) + self._offsets[column, 0])
 
     def of_boxes(
         self, row: np.ndarray, home: np.ndarray, low: np.ndarray, high: np.ndarray
@@ -121,6 +125,13 @@ class Masks:
 
     def _inputs(self, position: int) -> list[int]:
         return self._splits.features[position].indices.tolist()
+
+
+def _cell_finder(lengths: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """From indices through all grids to cells. A table is quicker, where there is room for one."""
+    if lengths.sum() > _LONGEST_TABLE:
+        return partial(lengths.cumsum()[:-1].searchsorted, side="right")
+    return partial(np.arange(len(lengths), dtype=np.int32).repeat(lengths).take, mode="clip")
 
 
 def _common(masks: np.ndarray) -> np.ndarray:
