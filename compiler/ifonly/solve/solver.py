@@ -55,6 +55,12 @@ class Solver:
     def comment(self, text: str) -> None:
         """Comments are for readers of the text."""
 
+    def prefer(self, literals: Sequence[int], condition: int) -> None:
+        """While the condition holds, try these first, in this order."""
+        for level, literal in enumerate(reversed(literals), 1):
+            sign = clingo.HeuristicType.True_ if literal > 0 else clingo.HeuristicType.False_
+            self._open().add_heuristic(abs(literal), sign, level, 0, [condition])
+
     def switch(self) -> int:
         """An atom that is free to be assumed true, until it is released for good."""
         atom = self.fresh("switch")
@@ -78,19 +84,26 @@ class Solver:
         should_stop: Callable[[], bool],
         optimise: bool = False,
         on_core: Callable[[Sequence[int]], None] | None = None,
+        conflicts: int | None = None,
     ) -> bool:
         """Report each model, or each better one, until `on_model` returns False.
 
         True means that the search ran to its end: the last model is optimal, or there is none.
         With none, `on_core` gets some of the assumptions that cannot hold together.
+        A search that gives up after so many `conflicts` needs no thread, which makes it quicker.
         """
         if should_stop():
             return False
         self._close()
-        self._configure(models="0", opt_mode="opt" if optimise else "ignore")
+        limit = "umax" if conflicts is None else str(conflicts)
+        self._configure(models="0", opt_mode="opt" if optimise else "ignore", solve_limit=limit)
         # clingo keeps its last callback. Emptying it leaves no cycle to hold on to native memory.
         listener = [on_model]
         try:
+            if conflicts is not None:
+                return self._control.solve(
+                    assumptions, on_model=lambda model: listener[0](model.is_true), on_core=on_core
+                ).exhausted
             with self._control.solve(
                 assumptions, on_model=lambda model: listener[0](model.is_true), async_=True
             ) as handle:
@@ -107,7 +120,7 @@ class Solver:
     def admits(self, assumptions: Sequence[int]) -> bool:
         """Whether there is a model, for assumptions that leave nothing to search."""
         self._close()
-        self._configure(models="1", opt_mode="ignore")
+        self._configure(models="1", opt_mode="ignore", solve_limit="umax")
         return bool(self._control.solve(assumptions).satisfiable)
 
     def _configure(self, **settings: str) -> None:
