@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ifonly.ir.diagnostics import ModelError as ModelError
     from ifonly.ir.diagnostics import PolicyError as PolicyError
     from ifonly.models.loading import load_model as load_model
+    from ifonly.models.real_rows import LabelledSample as LabelledSample
     from ifonly.models.targets import Range as Range
     from ifonly.policy import Policy as Policy
     from ifonly.policy import load_policy as load_policy
@@ -37,6 +38,7 @@ _HOMES = {
     "Diagnostic": "ir.diagnostics",
     "Explainer": "explaining.explainer",
     "IfonlyError": "ir.diagnostics",
+    "LabelledSample": "models.real_rows",
     "Letters": "reports.letters",
     "ModelError": "ir.diagnostics",
     "Policy": "policy",

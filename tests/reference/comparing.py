@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.reference import meaning
+from tests.reference import meaning, variants
 
 # Distances are good to 0.0001, so two that are closer may be ranked either way.
 TOLERANCE = 1e-4
@@ -81,3 +81,10 @@ def assert_blocked_by(problem, result, max_size=None):
         waived = set(result.blocked_by)
         admitted = [each for each in problem.answers.with_waivers if each.waivers <= waived]
         assert_valid(problem, result.if_waived, admitted)
+
+
+def assert_wins_ties(problem, match, minimize):
+    """Of those that cost exactly the same, it has the earliest features and the lowest values."""
+    ties = [c for c in problem.answers.counterfactuals if c.cost(minimize) == match.cost(minimize)]
+    winner = min(ties, key=lambda each: variants.rank(problem.policy, each, minimize))
+    assert (match.actions, match.record) == (winner.actions, winner.record)

@@ -3,7 +3,7 @@
 import math
 import os
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from random import Random
@@ -43,7 +43,7 @@ class Problem:
         return [label == TARGET for label in labels]
 
     def for_row(self, old):
-        return Problem(self.policy, old, self.model, self.family)
+        return replace(self, old=old)
 
     def __str__(self):
         data = f"data:\n{self.policy.to_frame(self.policy.data)}\n" if self.policy.data else ""

@@ -1,5 +1,7 @@
 """Records under evaluation, beside their originals."""
 
+from fractions import Fraction
+
 import numpy as np
 
 from ifonly.evaluate.ratios import Ratios
@@ -8,6 +10,13 @@ from ifonly.evaluate.ratios import Ratios
 def differs(old: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Where two arrays of codes differ. Two missing values are the same."""
     return (old != new) & ((old == old) | (new == new))
+
+
+def nearest_steps(codes: np.ndarray, step: Fraction) -> np.ndarray:
+    """The multiple of the step nearest to each number, halves up, as a grid would spell it."""
+    top, bottom = map(float, step.as_integer_ratio())
+    # Rounding first keeps a decimal half, which floats may hold as slightly less, a half.
+    return np.floor(np.round(codes * bottom / top, 6) + 0.5) * top / bottom
 
 
 class Batch:

@@ -60,7 +60,8 @@ def explain_rows(
 
 def _already(policy: CheckedPolicy, options: Options) -> dict[str, Any]:
     asked = [name for name in ("responsibility", "resp") if getattr(options, name)]
-    return {"status": "already"} | {name: _by_name(policy, {}) for name in asked}
+    scores: dict[str, Any] = {name: _by_name(policy, {}) for name in asked}
+    return {"status": "already", "reasons": [] if options.reasons else None} | scores
 
 
 def _answer(

@@ -59,15 +59,17 @@ def _add_details(
     confirmed: dict[Candidate, Counterfactual],
 ) -> None:
     setting, options = inquiry.setting, inquiry.options
-    if options.stepwise:
-        for index, each in pairs:
-            order = setting.steps.order(rows.codes[index], each.codes, each.actions, each.waived)
-            steps = [setting.policy.features[at].name for at in order or ()]
-            confirmed[each] = replace(confirmed[each], steps=steps)
-    # Other values would leave the sample, or might have no order.
-    elif options.ranges and not options.within and pairs:
+    orders = {each: each.actions for _, each in pairs}
+    for index, each in pairs if options.stepwise else ():
+        order = setting.steps.order(rows.codes[index], each.codes, each.actions, each.waived)
+        orders[each] = tuple(order or ())
+        steps = [setting.policy.features[at].name for at in orders[each]]
+        confirmed[each] = replace(confirmed[each], steps=steps)
+    # Other values would leave the sample.
+    if options.ranges and not options.within and pairs:
         seconds = options.seconds * _RANGES_SHARE * len({index for index, _ in pairs})
-        found = find_ranges(setting, inquiry.target, rows, pairs, seconds)
+        kept = orders if options.stepwise else None
+        found = find_ranges(setting, inquiry.target, rows, pairs, seconds, kept)
         for (_, each), ranges in zip(pairs, found, strict=True):
             confirmed[each] = replace(confirmed[each], ranges=ranges)
 

@@ -25,7 +25,7 @@ from ifonly.models.targets import Target, check_target, targets_for
 from ifonly.policy import Policy
 from ifonly.version import __version__
 
-# Each set of extra rules has its own grounded programs, so only the latest are kept.
+# Each sample and set of extra rules has its own grounded programs, so only the latest are kept.
 _SETTINGS_KEPT = 4
 
 
@@ -111,7 +111,9 @@ class Explainer:
         rows = setting.codec.read(as_frame(row))
         if rows.problems[0]:
             raise _unreadable(rows.problems[0])
-        goal = setting.goal(self._targets(setting.predict(rows, first))[0])
+        target = self._targets(setting.predict(rows, first))[0]
+        setting.cover(target, rows.codes[first])
+        goal = setting.goal(target)
         try:
             if isinstance(goal, OpaqueGoal):
                 raise NotCompilable(goal.why)
@@ -129,12 +131,16 @@ class Explainer:
     @property
     def route(self) -> str:
         """A sentence on how the model is searched, and why."""
+        return self.route_for()
+
+    def route_for(self, **options: Any) -> str:
+        """As `route`, under those options of `explain`: `within` and `rules` can change it."""
         target = self.target
         if target is None:
             labels = np.array((self.model.labels or (None,))[:1], dtype=object)
             target = self._targets(Prediction(labels))[0]
         with self._lock:
-            route = self._setting(Options()).route(target)
+            route = self._setting(Options.of(options)).route(target)
         return f"The model ({self.model.description}) is {route.description}."
 
     def provenance(self, **options: Any) -> dict[str, Any]:
@@ -149,18 +155,23 @@ class Explainer:
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._settings: dict[tuple[str, ...], Setting] = {}
+        self._settings: dict[tuple, Setting] = {}
         # A grounded program serves one row at a time.
         self._lock = threading.RLock()
 
     def _setting(self, options: Options) -> Setting:
-        rules = tuple(options.rules)
+        if options.resp in ("marginal", "empirical") and self.policy.data is None:
+            message = f"the `{options.resp}` distribution comes from data, and the policy has none"
+            fix = "give it data (`data:`, `data=` or `--data`), or choose `uniform`"
+            raise OptionError(Diagnostic("bad-option", message, fix))
+        key = (tuple(options.rules), options.within and options.within.fingerprint)
         with self._lock:
-            setting = self._settings.pop(rules, None)
-            self._settings[rules] = setting or Setting(self.policy.with_rules(rules), self.model)
+            self._settings[key] = self._settings.pop(key, None) or Setting(
+                self.policy.with_rules(options.rules), self.model, options.within
+            )
             if len(self._settings) > _SETTINGS_KEPT:
                 del self._settings[next(iter(self._settings))]
-            return self._settings[rules]
+            return self._settings[key]
 
     def _targets(self, prediction: Prediction) -> list[Target]:
         return targets_for(self.model, self.target, self.threshold, prediction)

@@ -1,7 +1,8 @@
 """Putting the user's questions about one row to the search."""
 
 import time
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cache, partial
 
 import numpy as np
@@ -20,6 +21,7 @@ from ifonly.search.resp import Distribution, Resp
 from ifonly.search.responsibility import Responsibility, find_responsibility
 from ifonly.search.sweep.proposing import Proposal
 from ifonly.search.sweep.route import SweepRoute
+from ifonly.search.trial.sample_route import SampleRoute
 
 
 @dataclass(slots=True)
@@ -44,6 +46,8 @@ class Inquiry:
     ) -> None:
         self.setting, self.options, self.target = setting, options, target
         self._rows, self._which = rows, which
+        if len(which) and (options.resp or not options.within):
+            setting.cover(target, rows.codes[which])
         self._originals: dict[Purpose, dict[int, Original]] = {}
         self._proposals: dict[int, Proposal] | None = None
 
@@ -63,40 +67,52 @@ class Inquiry:
         return findings
 
     def _ask(self, case: Case) -> Findings:
+        """Each question may take half of the time left, unless it is the last."""
         options, wanted = self.options, Wanted(max_size=self.options.max_size)
         purpose: Purpose = "listing" if options.find == "all" else "advice"
         finder = cache(lambda: self._finder(case, purpose))
-        if options.find != "best":
-            outcome = list_counterfactuals(
-                finder(), options.find, options.minimize, wanted, options.limit
-            )
-        elif (swept := self._swept(case, wanted)) is not None:
-            outcome = swept
-        else:
-            outcome = find_best(finder(), options.minimize, wanted)
-        findings = Findings(outcome)
+        with case.sparing(0.5 * any([options.responsibility, options.reasons, options.resp])):
+            findings = Findings(outcome := self._answer(case, finder, wanted))
         is_impossible = outcome.proved and not outcome.candidates
-        if options.responsibility and is_impossible:
-            findings.responsibility = Responsibility({}, True)
-        elif options.responsibility:
-            actionable = _actionable(self.setting.policy)
-            findings.responsibility = find_responsibility(finder(), actionable, options.max_size)
-        if options.blocked_by and is_impossible:
-            findings.blockers = self._blockers(case, wanted)
+        with case.sparing(0.5 * any([options.reasons, options.resp])):
+            if options.responsibility and is_impossible:
+                findings.responsibility = Responsibility({}, True)
+            elif options.responsibility:
+                features = _actionable(self.setting.policy)
+                findings.responsibility = find_responsibility(finder(), features, options.max_size)
+            if options.blocked_by and is_impossible:
+                findings.blockers = self._blockers(case, wanted)
+        if options.reasons:
+            with case.sparing(0.5 * bool(options.resp)):
+                findings.reasons = self._reasons(case)
         if options.resp:
             findings.resp = self._resp(case, options.resp, outcome)
-        if options.reasons:
-            actionable = _actionable(self.setting.unlimited_policy)
-            # Reasons are no advice, so nobody has to take them step by step.
-            unhindered = replace(case, obstacle=lambda *_: None)
-            findings.reasons = find_responsibility(
-                self._finder(unhindered, "reasons"), actionable, None
-            )
+        notes = [self.setting.offer and self.setting.offer.note, *case.notes.values()]
+        findings.message = "; ".join(note for note in notes if note) or None
         return findings
+
+    def _answer(self, case: Case, finder: Callable[[], Finder], wanted: Wanted) -> Outcome:
+        options = self.options
+        if options.find == "best":
+            return self._swept(case, wanted) or find_best(finder(), options.minimize, wanted)
+        return list_counterfactuals(finder(), options.find, options.minimize, wanted, options.limit)
+
+    def _reasons(self, case: Case) -> Responsibility:
+        policy = self.setting.unlimited_policy
+        unscored = [f"`{f.name}`" for f in policy.features if not (f.has_domain or f.formula)]
+        if unscored:
+            case.notes["reasons()"] = (
+                f"with no values to choose from, {', '.join(unscored)} could not be scored as"
+                " a reason: give the policy `data`, or state `values`, or `min` and `max`"
+            )
+        # Reasons are no advice, so nobody has to take them step by step.
+        case.obstacle = lambda *_: None
+        return find_responsibility(self._finder(case, "reasons"), _actionable(policy), None)
 
     def _blockers(self, case: Case, wanted: Wanted) -> Outcome:
         finder, order = self._finder(case, "waivers"), self.options.minimize
-        if self._route(case, "waivers")[0].layout.waivable and not self.options.stepwise:
+        route = self._route(case, "waivers")[0]
+        if (route.layout.waivable or isinstance(route, SampleRoute)) and not self.options.stepwise:
             return find_blockers(finder, order, wanted)
         policy, old = self.setting.policy, case.rows.codes[case.index]
         present = (each for each, code in zip(policy.features, old, strict=True) if code == code)
@@ -141,7 +157,7 @@ class Inquiry:
 
     def _route(self, case: Case, purpose: Purpose) -> tuple[Route, Original]:
         with case.clock_stopped():
-            route = self.setting.route(self.target, purpose, self.options.within)
+            route = self.setting.route(self.target, purpose)
             if purpose not in self._originals:
                 originals = route.originals(self._rows, self._which)
                 self._originals[purpose] = dict(zip(self._which.tolist(), originals, strict=True))

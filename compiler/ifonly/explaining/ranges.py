@@ -1,6 +1,7 @@
 """For each numeric action, the run of values that still work with the other actions held."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,9 +15,11 @@ from ifonly.lower.layout import Layout
 from ifonly.models.targets import Target
 from ifonly.search.questions import Candidate
 from ifonly.search.trial.moves import Moves
+from ifonly.search.trial.oracle import OutOfTime
 
 _FIRST_ROUND, _MOST_A_ROUND = 16, 100_000
 Ranges = dict[str, tuple[float, float]]
+Orders = dict[Candidate, tuple[int, ...]]
 
 
 @dataclass(slots=True)
@@ -32,11 +35,17 @@ class _Probe:
 
 
 def find_ranges(
-    setting: Setting, target: Target, rows: Rows, pairs: list[tuple[int, Candidate]], seconds: float
+    setting: Setting,
+    target: Target,
+    rows: Rows,
+    pairs: list[tuple[int, Candidate]],
+    seconds: float,
+    orders: Orders | None = None,
 ) -> list[Ranges]:
     """All probes advance together, so that each round is one call to the model.
 
     If time runs out, a range ends at the last value tried: it is narrower, and still holds.
+    With `orders`, a value works only if the actions can still be taken in that order.
     """
     layout, has_cells = setting.cells(target)
     probes = [
@@ -48,11 +57,12 @@ def find_ranges(
     ]
     deadline, width = time.monotonic() + seconds, _FIRST_ROUND
     active = [probe for probe in probes if len(probe.ahead)]
-    while active and (started := time.monotonic()) < deadline:
-        width = max(min(width, _MOST_A_ROUND // len(active)), 1)
-        active = _advance(setting, target, rows, active, width)
-        # The next round is larger only if it would still end in time.
-        width *= 8 if started + 9 * (time.monotonic() - started) < deadline else 1
+    with suppress(OutOfTime):
+        while active and time.monotonic() < deadline:
+            most = min(4 * setting.pace.affordable(deadline), _MOST_A_ROUND)
+            width = max(min(width, most // len(active)), 1)
+            active = _advance(setting, target, rows, active, width, deadline, orders)
+            width *= 8
     ranges: dict[Candidate, Ranges] = {candidate: {} for _, candidate in pairs}
     for down, up in zip(probes[::2], probes[1::2], strict=True):
         low, high = (plain(probe.grid.codes(probe.reached)) for probe in (down, up))
@@ -77,27 +87,39 @@ def _probes(
 
 
 def _advance(
-    setting: Setting, target: Target, rows: Rows, probes: list[_Probe], width: int
+    setting: Setting,
+    target: Target,
+    rows: Rows,
+    probes: list[_Probe],
+    width: int,
+    deadline: float,
+    orders: Orders | None,
 ) -> list[_Probe]:
     """Tries the next values of each probe, and returns those that can go further."""
     tried = [np.asarray(probe.ahead[:width]) for probe in probes]
     counts = list(map(len, tried))
     which = np.repeat([probe.index for probe in probes], counts)
-    held = np.zeros((len(probes), rows.codes.shape[1]), dtype=bool)
-    for mask, probe in zip(held, probes, strict=True):
-        mask[list(probe.candidate.actions)] = True
-    held, old = held.repeat(counts, axis=0), rows.codes[which]
-    new = np.where(
-        held, np.repeat([probe.candidate.codes for probe in probes], counts, axis=0), old
-    )
+    # The step at which each feature is acted on, or a later one than any.
+    turns = np.full((len(probes), rows.codes.shape[1]), never := rows.codes.shape[1])
+    for turn, probe in zip(turns, probes, strict=True):
+        order = orders[probe.candidate] if orders else probe.candidate.actions
+        turn[list(order)] = range(len(order)) if orders else 0
+    turns, old = turns.repeat(counts, axis=0), rows.codes[which]
+    new = np.repeat([probe.candidate.codes for probe in probes], counts, axis=0)
     codes = [probe.grid.codes(indices) for probe, indices in zip(probes, tried, strict=True)]
-    new[range(len(new)), np.repeat([each.position for each in probes], counts)] = np.concatenate(
-        codes
-    )
+    varied = np.repeat([probe.position for probe in probes], counts)
+    new[np.arange(len(new)), varied] = np.concatenate(codes)
 
-    sources, records = setting.outcomes.of(old, new, held)
+    def led_to(held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return setting.outcomes.of(old, np.where(held, new, old), held)
+
+    sources, records = led_to(turns < never)
     works = np.zeros(len(new), dtype=bool)
-    works[sources[_reaching(setting, target, rows, which[sources], records)]] = True
+    for part in setting.pace.portions(len(records), deadline):
+        asked = sources[part]
+        works[asked[_reaching(setting, target, rows, which[asked], records[part], deadline)]] = True
+    for step in range(turns[turns < never].max()):
+        works &= np.isin(np.arange(len(new)), led_to(turns <= step)[0])
     further = []
     for probe, indices, verdicts in zip(
         probes, tried, np.split(works, np.cumsum(counts)), strict=False
@@ -111,15 +133,22 @@ def _advance(
 
 
 def _reaching(
-    setting: Setting, target: Target, rows: Rows, which: np.ndarray, records: np.ndarray
+    setting: Setting,
+    target: Target,
+    rows: Rows,
+    which: np.ndarray,
+    records: np.ndarray,
+    deadline: float,
 ) -> np.ndarray:
     """A value on which the model fails does not work, and must not cost the answer itself."""
-    if not len(records):
-        return np.zeros(0, dtype=bool)
+    if time.monotonic() >= deadline:
+        return np.zeros(len(records), dtype=bool)
     try:
         return target.reached(setting.predict(rows, which, records))
     except ModelError:
-        if len(records) <= _FIRST_ROUND:
-            return np.zeros(len(records), dtype=bool)
+        if len(records) == 1:
+            return np.zeros(1, dtype=bool)
     halves = (slice(len(records) // 2), slice(len(records) // 2, None))
-    return np.concatenate([_reaching(setting, target, rows, which[h], records[h]) for h in halves])
+    return np.concatenate(
+        [_reaching(setting, target, rows, which[each], records[each], deadline) for each in halves]
+    )

@@ -14,6 +14,7 @@ from ifonly.models.forms import Model, OpaqueGoal
 from ifonly.models.loading import load_model
 from ifonly.models.programs.importing import import_program
 from ifonly.models.programs.reading import ProgramClassifier
+from ifonly.models.real_rows import LabelledSample, import_sample
 from ifonly.models.rule_files import RuleClassifier, import_rules
 from ifonly.models.table_models import import_table
 
@@ -42,6 +43,8 @@ def _import(source: Any, policy: "Policy") -> Model:
         return import_rules(source, policy)
     if isinstance(source, ProgramClassifier):
         return import_program(source, policy)
+    if isinstance(source, LabelledSample):
+        return import_sample(source, policy)
     if isinstance(source, pd.DataFrame):
         return import_table(source, policy)
     if isinstance(source, type):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ifonly.evaluate.headers import find_columns
-from ifonly.evaluate.records import Codec
+from ifonly.evaluate.records import Codec, Rows
 from ifonly.ir import expressions as ex
 from ifonly.ir.diagnostics import DataError, ModelError
 from ifonly.ir.features import Column, Feature
@@ -30,19 +30,34 @@ if TYPE_CHECKING:
 _Key = tuple[float, ...]
 
 
+class TableReading:
+    """A table's records, read as those of the policy's features that it has columns for."""
+
+    def __init__(self, records: pd.DataFrame, policy: "Policy", origin: Origin) -> None:
+        stated = {name: _column(name, records[name], policy) for name in records}
+        self.policy, self.origin = policy.for_model(tuple(stated.values())), origin
+        self.features = tuple(
+            replace(feature, formula=None)
+            for feature in self.policy.features
+            if feature.name in records or any(name in records for name in feature.columns)
+        )
+        # A group may be given by its value, but a model's columns are those of the record.
+        names = [name for feature in self.features for name in feature.columns]
+        self.columns = tuple(stated.get(name, Column(name)) for name in names)
+        self.codec = Codec(CheckedPolicy(self.features))
+        try:
+            self.rows = self.codec.read(records)
+        except DataError as error:
+            raise ModelError(*(replace(d, origin=origin) for d in error.diagnostics)) from None
+
+
 def import_table(table: pd.DataFrame, policy: "Policy") -> Model:
     """A record that is not in the table has no label, and so reaches no target."""
     origin = Origin(table.attrs.get("file"))
     records, outcomes = _split(table, policy, origin)
-    columns = tuple(_column(name, records[name], policy) for name in records)
-    completed = policy.for_model(columns)
-    features = tuple(
-        replace(feature, formula=None)
-        for feature in completed.features
-        if feature.name in records or any(name in records for name in feature.columns)
-    )
-    codec = Codec(CheckedPolicy(features))
-    label_of = _index(codec, records, outcomes, origin)
+    reading = TableReading(records, policy, origin)
+    features, codec = reading.features, reading.codec
+    label_of = _index(reading.rows, outcomes, origin)
 
     def predict(frame: pd.DataFrame) -> Prediction:
         keys = _keys(codec.read(frame).codes)
@@ -57,12 +72,9 @@ def import_table(table: pd.DataFrame, policy: "Policy") -> Model:
         names = tuple(ex.Name(feature.name) for feature in features)
         return ConditionGoal(ex.Listed(names, combinations))
 
-    # A group may be given by its value, but a model's columns are those of the record.
-    stated = {column.name: column for column in columns}
-    names = [name for feature in features for name in feature.columns]
     return Model(
         description=f"table of {counted(len(label_of), 'record')}",
-        columns=tuple(stated.get(name, Column(name)) for name in names),
+        columns=reading.columns,
         labels=tuple(sorted(set(outcomes), key=str)),
         predict=predict,
         fingerprint=fingerprint(records, outcomes),
@@ -70,16 +82,21 @@ def import_table(table: pd.DataFrame, policy: "Policy") -> Model:
     )
 
 
-def _split(table: pd.DataFrame, policy: "Policy", origin: Origin) -> tuple[pd.DataFrame, list]:
-    """The records, under the policy's names, and their labels."""
+def under_policy_names(table: pd.DataFrame, policy: "Policy") -> tuple[pd.DataFrame, list[str]]:
+    """The table without its ids and spelt as in the policy, and the columns that are no feature."""
     known = [
         *dict.fromkeys([*policy.positions, *policy.columns, *filter(None, [policy.id_column])])
     ]
     respelt = {place: name for name, place in find_columns(known, tuple(table.columns)).items()}
     headers = [respelt.get(place, str(name)) for place, name in enumerate(table.columns)]
-    others = [name for name in headers if name not in known]
     table = table.set_axis(headers, axis=1).drop(columns=[policy.id_column], errors="ignore")
-    if table.shape[1] < 2 or table.empty or len(set(headers)) < len(headers):
+    return table, [name for name in headers if name not in known]
+
+
+def _split(table: pd.DataFrame, policy: "Policy", origin: Origin) -> tuple[pd.DataFrame, list]:
+    """The records, under the policy's names, and their labels."""
+    table, others = under_policy_names(table, policy)
+    if table.shape[1] < 2 or table.empty or table.columns.has_duplicates:
         problem = "the table needs rows, and one column for each input and for the label"
     elif not others or (
         len(others) > 1 and (policy.others is None or others[-1] != table.columns[-1])
@@ -107,13 +124,7 @@ def _column(name: str, cells: pd.Series, policy: "Policy") -> Column:
     return Column(name, categories=tuple(cells.dropna().unique().tolist()))
 
 
-def _index(
-    codec: Codec, records: pd.DataFrame, outcomes: list, origin: Origin
-) -> dict[_Key, Hashable]:
-    try:
-        rows = codec.read(records)
-    except DataError as error:
-        raise ModelError(*(replace(each, origin=origin) for each in error.diagnostics)) from None
+def _index(rows: Rows, outcomes: list, origin: Origin) -> dict[_Key, Hashable]:
     first_rows: dict[_Key, int] = {}
     for row, (key, problem) in enumerate(zip(_keys(rows.codes), rows.problems, strict=True)):
         if problem is not None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from itertools import starmap
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -30,6 +31,7 @@ def writer_for(
     policy = explainer.policy
     if options.get("rules"):
         policy = policy.with_rules(options["rules"])
+    route = partial(explainer.route_for, **options)
     if format == "json":
         return write_json
     if format == "csv":
@@ -37,7 +39,7 @@ def writer_for(
     if format == "html":
         from ifonly.reports.html import write_explanations
 
-        return lambda results, file: write_explanations(results, policy, file, explainer.route)
+        return lambda results, file: write_explanations(results, policy, file, route())
     if format == "letters":
         from ifonly.reports.letters import Letters
         from ifonly.reports.pairing import with_table_cells
@@ -49,7 +51,7 @@ def writer_for(
 
     def write_text(results: Iterable[Result], file: TextIO) -> None:
         if _write_each((result_text(result, policy) for result in results), "\n", file):
-            file.write(f"\n{printable(explainer.route)}\n")
+            file.write(f"\n{printable(route())}\n")
 
     return write_text
 

@@ -60,29 +60,42 @@ def load_inputs(
     """
     columns = peek_columns(rows, encoding) if rows else None
     policy = load_policy(list(policies), data, columns=columns, encoding=encoding, decimal=decimal)
-    explainer = None
-    if source := model or within:
+    explainer = sample = None
+
+    def reading(policy: Policy) -> dict[str, Any]:
+        names = [name for name in (policy.id_column, *text_columns) if name]
+        return {
+            "encoding": encoding,
+            "decimal": decimal,
+            "expected_columns": policy.columns,
+            "text_columns": [name for name in names if name not in policy.columns],
+        }
+
+    def read_sample(path: str) -> pd.DataFrame:
+        frame = read_table(path, **reading(policy))
+        frame.attrs["file"] = path
+        return frame
+
+    if model or within:
         from ifonly.explaining.explainer import Explainer
         from ifonly.models.loading import load_model
+        from ifonly.models.real_rows import LabelledSample
 
         # What a model's own code prints must not end up among the results.
         with redirect_stdout(sys.stderr):
-            loaded = load_model(source, trust=trust_model, encoding=encoding, decimal=decimal)
+            if model:
+                loaded = load_model(model, trust=trust_model, encoding=encoding, decimal=decimal)
+            else:
+                loaded = LabelledSample(sample := read_sample(str(within)))
             explainer = Explainer(loaded, policy, target, threshold)
         policy = explainer.policy
     policy = policy.with_rules(rules)
 
-    names = [name for name in (policy.id_column, *text_columns) if name]
-    how: dict[str, Any] = {
-        "encoding": encoding,
-        "decimal": decimal,
-        "expected_columns": policy.columns,
-        "text_columns": [name for name in names if name not in policy.columns],
-    }
-    table = Table(rows, **how) if rows else None
+    table = Table(rows, **reading(policy)) if rows else None
     if table is not None and explainer is not None:
         _check_columns(table, explainer)
-    sample = read_table(within, **how) if within and model else None
+    if within and model:
+        sample = read_sample(within)
     named = [str(each) for each in (*policies, model, rows, data, within) if each]
     # `model.py:name` and `book.xlsx:Sheet` name a part of a file.
     files = (*map(str, policy.files), *named, *(each.rpartition(":")[0] for each in named))

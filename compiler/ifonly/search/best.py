@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from ifonly.search.questions import Candidate, Case, Finder, Order, Outcome, Wanted
+from ifonly.search.questions import Candidate, Case, Finder, Order, Outcome, SizeRaiser, Wanted
 
 # Most rows need this many actions or fewer, and proofs for such sizes are quick.
 _USUAL_SIZE = 2
@@ -15,7 +15,10 @@ _PATIENCE = 0.2
 def find_best(finder: Finder, order: Order, wanted: Wanted, at_least: int = 0) -> Outcome:
     """`at_least` is a size that the caller has already proved."""
     if order == "size":
-        return _raise_size(finder, replace(wanted, order=order), max(at_least, finder.least_size))
+        wanted, least = replace(wanted, order=order), max(at_least, finder.least_size)
+        if isinstance(finder, SizeRaiser):
+            return finder.find_smallest(wanted, least)
+        return _raise_size(finder, wanted, least)
     found = finder.find(replace(wanted, order=order))
     return Outcome(_listed(found.candidate), found.proved, finder.least_size)
 
@@ -34,24 +37,24 @@ def try_waivers(
     finder: Finder, order: Order, wanted: Wanted, names: Sequence[str], case: Case
 ) -> Outcome:
     """As `find_blockers`, for a search that cannot choose the waiver: it is given each in turn."""
-    everything = finder.find(replace(wanted, waiving=tuple(names), give_up_after=_PATIENCE))
-    if everything.candidate is None and everything.proved:
-        return Outcome([], True, 0)
     for count in range(1, len(names) + 1):
         all_refuted = True
         for waiver in combinations(names, count):
             if case.is_overdue():
                 return Outcome([], False, 0)
-            found = finder.find(replace(wanted, waiving=waiver, give_up_after=_PATIENCE))
-            if found.candidate is not None:
-                better = find_best(finder, order, replace(wanted, waiving=waiver))
-                return Outcome(
-                    [replace((better.candidates or [found.candidate])[0], waived=waiver)], True, 0
-                )
+            if (found := finder.find(replace(wanted, waiving=waiver))).candidate is not None:
+                better = find_best(finder, order, replace(wanted, waiving=waiver)).candidates
+                return Outcome([replace((better or [found.candidate])[0], waived=waiver)], True, 0)
             all_refuted &= found.proved
         if not all_refuted:
-            break
-    return Outcome([], False, 0)
+            return Outcome([], False, 0)
+        if count == 1:
+            # One waiver is the usual case. Before trying many more, see whether any can help.
+            with case.sparing(0.5):
+                everything = finder.find(replace(wanted, waiving=tuple(names)))
+            if everything.candidate is None and everything.proved:
+                break
+    return Outcome([], True, 0)
 
 
 def _raise_size(finder: Finder, wanted: Wanted, least: int) -> Outcome:

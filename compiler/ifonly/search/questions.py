@@ -3,12 +3,13 @@
 Features are known by their position in the policy.
 """
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -92,6 +93,7 @@ class Case:
     # A demand beyond the policy's, given what is waived: the features whose changes fail it.
     obstacle: Callable[[Candidate, tuple[str, ...]], Features | None] = lambda *_: None
     trusted: list[np.ndarray] = field(default_factory=list)
+    notes: dict[str, str] = field(default_factory=dict)  # for the user, one on each subject
 
     def confirm(self, codes: np.ndarray) -> bool:
         if self.trusting:
@@ -109,6 +111,15 @@ class Case:
         yield
         self.deadline += time.monotonic() - started
 
+    @contextmanager
+    def sparing(self, share: float) -> Iterator[None]:
+        """Keeps that share of the time left for the questions that come later."""
+        left = self.deadline - time.monotonic()
+        spared = share * left if 0 < left < math.inf else 0
+        self.deadline -= spared
+        yield
+        self.deadline += spared
+
 
 class Finder(Protocol):
     """Searches one row. Only the newest finder of a route may be used."""
@@ -116,6 +127,13 @@ class Finder(Protocol):
     least_size: int  # a size that every counterfactual is known to have
 
     def find(self, wanted: Wanted) -> Found: ...
+
+
+@runtime_checkable
+class SizeRaiser(Protocol):
+    """A finder that goes through the sizes by itself, and would only repeat work if led."""
+
+    def find_smallest(self, wanted: Wanted, least: int) -> Outcome: ...
 
 
 class Route(Protocol):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ifonly.evaluate.records import Codec, Rows
+from ifonly.evaluate.records import Codec
 from ifonly.ir import expressions as ex
 from ifonly.ir.rules import CheckedPolicy
 from ifonly.lower.layout import Layout
@@ -11,7 +11,8 @@ from ifonly.search.compiled import CompiledRoute
 from ifonly.search.knapsack.route import KnapsackRoute
 from ifonly.search.questions import Route
 from ifonly.search.sweep.route import SweepRoute
-from ifonly.search.trial.routes import BlackBoxRoute, SampleRoute
+from ifonly.search.trial.routes import BlackBoxRoute
+from ifonly.search.trial.sample_route import SampleRoute
 
 # A longer table is quicker to go through than to compile.
 _LONGEST_COMPILED_TABLE = 2000
@@ -35,16 +36,6 @@ def choose_route(
     if layout.curves:
         return BlackBoxRoute(policy, next(iter(layout.curves.values())))
     return SweepRoute(layout) if layout.splits else CompiledRoute(layout)
-
-
-def route_within(policy: CheckedPolicy, sample: Rows) -> Route:
-    """A row of the sample that cannot be read could not be admissible, so it is left out."""
-    is_read = np.array([problem is None for problem in sample.problems], dtype=bool)
-    cells = {
-        each.name: sample.cells[each.name][is_read] for each in policy.features if each.open_ended
-    }
-    description = "asked only about the sample's records, so answers are the best among those"
-    return SampleRoute(policy, sample.codes[is_read], cells, description)
 
 
 def _through_table(policy: CheckedPolicy, condition: ex.Expression) -> Route | None:

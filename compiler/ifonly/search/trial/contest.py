@@ -1,7 +1,6 @@
 """Keeps the best of the records that are put forward for one question."""
 
 import math
-from collections.abc import Callable
 from fractions import Fraction
 from itertools import groupby
 
@@ -11,6 +10,7 @@ from ifonly.evaluate.evaluator import Evaluator
 from ifonly.evaluate.outcomes import record_keys
 from ifonly.search.questions import Candidate, Case, Order, Wanted
 from ifonly.search.trial.moves import Trials, some
+from ifonly.search.trial.oracle import Oracle
 
 
 class Contest:
@@ -29,12 +29,14 @@ class Contest:
     def is_decided(self) -> bool:
         return self.best is not None and self.wanted.order is None
 
+    def takes_any(self, size: int) -> bool:
+        """Whether every counterfactual of that size would beat the best so far."""
+        return self.best is None or (self.order == "size" and size < self.best.size)
+
     def budget(self, size: int) -> float:
         """The most distance that a record of that size can have, and still match the best."""
         best = self.best
-        if best is None or best.penalty or (self.order == "size" and size < best.size):
-            return math.inf
-        return best.units
+        return math.inf if best is None or best.penalty or self.takes_any(size) else best.units
 
     def qualifying(self, actions: np.ndarray) -> np.ndarray:
         """Which of these masks of actions the question allows."""
@@ -49,29 +51,34 @@ class Contest:
             fits &= ~actions[:, list(covered)].all(axis=1)
         return fits
 
-    def enter(self, entries: Trials, reach: Callable[[np.ndarray], np.ndarray]) -> None:
-        """The records are admissible. Only those that could win are put to the model."""
+    def enter(self, entries: Trials, oracle: Oracle) -> None:
+        """The records are admissible. Those that could win are put to the model, cheapest first."""
         entries = some(entries, self.qualifying(entries.actions))
         if self.wanted.except_records:
             listed = record_keys(np.array([each.codes for each in self.wanted.except_records]))
             entries = some(entries, ~np.isin(record_keys(entries.records), listed))
         if not len(entries.records):
             return
-        sizes, penalties = (
-            entries.actions.sum(axis=1),
-            self._evaluator.penalty(self._old, entries.records),
-        )
+        sizes = entries.actions.sum(axis=1)
+        penalties = self._evaluator.penalty(self._old, entries.records)
         by_size = self.order == "size"
         costs = np.array(
             [sizes, penalties, entries.units] if by_size else [penalties, entries.units, sizes]
         )
-        rows = np.arange(len(sizes))
-        if self.best is not None:
-            gaps = costs - np.array(self.best.cost(self.order)[:3], dtype=float)[:, None]
-            rows = rows[gaps[(gaps != 0).argmax(axis=0), rows] <= 0]
-        if len(rows):
-            rows = rows[reach(entries.records[rows])]
-            self._judge(entries, costs, rows[np.lexsort(costs[::-1, rows])].tolist())
+        rows = self._in_the_running(costs, np.arange(len(sizes)))
+        if len(rows) > oracle.batch:
+            rows = rows[np.lexsort(costs[::-1, rows])]
+        while len(rows) and not self.is_decided:
+            asked, rows = np.split(rows, [oracle.batch])
+            if len(hits := asked[oracle.reach(entries.records[asked])]):
+                self._judge(entries, costs, hits[np.lexsort(costs[::-1, hits])].tolist())
+                rows = self._in_the_running(costs, rows)
+
+    def _in_the_running(self, costs: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        if self.best is None:
+            return rows
+        gaps = costs[:, rows] - np.array(self.best.cost(self.order)[:3], dtype=float)[:, None]
+        return rows[gaps[(gaps != 0).argmax(axis=0), np.arange(len(rows))] <= 0]
 
     def _judge(self, entries: Trials, costs: np.ndarray, ranked: list[int]) -> None:
         """The first that nothing obstructs replaces the best, if it is better."""

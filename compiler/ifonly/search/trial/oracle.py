@@ -2,6 +2,8 @@
 
 import math
 import time
+from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -18,55 +20,76 @@ class OutOfTime(Exception):
 
 
 class Pace:
-    """How fast the model is. Batches start small, since it may be very slow."""
+    """How fast the model is. The first batch is one record, since it may be very slow.
+
+    Some models are slow for each record, and some, such as a remote one, for each call.
+    """
 
     def __init__(self) -> None:
-        self.batch = 8
-        self.seconds_a_record = math.inf
-        self.is_known = False
+        self.batch = 1
+        self.seconds_a_record = 0.0  # for planning: hopeful until measured
+        self._most_a_record = self._seconds_a_call = math.inf
 
-    def learn(self, records: int, seconds: float) -> None:
-        # A small batch mostly measures the cost of a call.
-        if 2 * records < self.batch and seconds < _SECONDS_A_BATCH:
-            return
-        self.seconds_a_record = seconds / records
-        affordable = int(_SECONDS_A_BATCH / max(self.seconds_a_record, 1e-9))
-        # If a call costs the same however few records it has, larger batches must still be tried.
-        is_full = records >= self.batch and seconds < 5 * _SECONDS_A_BATCH
-        batch = min(max(affordable, 2 * self.batch * is_full, 1), 8 * self.batch, _LARGEST_BATCH)
-        self.is_known = self.is_known or batch <= self.batch or records >= 2000
-        self.batch = batch
+    def affordable(self, deadline: float) -> int:
+        """A batch that ends in time even if the model is half as fast as it has been."""
+        if deadline == math.inf:
+            return self.batch
+        fitting = (deadline - time.monotonic()) / (2 * self._most_a_record)
+        return max(int(min(self.batch, fitting)), 1)
+
+    def portions(self, count: int, deadline: float) -> Iterator[slice]:
+        """Cuts that many records into batches, and learns from the caller's time on each."""
+        done = 0
+        while done < count:
+            if (started := time.monotonic()) >= deadline:
+                raise OutOfTime
+            size = min(self.affordable(deadline), count - done)
+            yield slice(done, done + size)
+            self._learn(size, max(time.monotonic() - started, 1e-6))
+            done += size
+
+    def _learn(self, records: int, seconds: float) -> None:
+        self._seconds_a_call = min(self._seconds_a_call, seconds)
+        each, aim = seconds / records, max(_SECONDS_A_BATCH, 4 * self._seconds_a_call)
+        # A short call on a few records mostly measures the call, so it can only give a ceiling.
+        if seconds > _SECONDS_A_BATCH / 2 or records >= 1000:
+            self._most_a_record = each
+            self.seconds_a_record = (seconds - self._seconds_a_call) / records
+        else:
+            self._most_a_record = min(self._most_a_record, each)
+            self.seconds_a_record = min(self.seconds_a_record, each)
+        fitting = min(max(int(aim / each), 1), 16 * records, _LARGEST_BATCH)
+        self.batch = fitting if seconds > aim else max(self.batch, fitting)
 
 
 class Oracle:
     def __init__(self, case: Case, pace: Pace) -> None:
         self._case, self._pace = case, pace
-        self._said: dict[bytes, tuple[bool, float]] = {}
+        self._nearness: dict[bytes, float] = {}
+        self._reaching: set[bytes] = set()
+
+    @property
+    def batch(self) -> int:
+        return self._pace.affordable(self._case.deadline)
 
     def reach(self, records: np.ndarray) -> np.ndarray:
-        return self.consult(records)[0]
+        """Whether each record has the target."""
+        keys = self._ask(records)
+        return np.fromiter(map(self._reaching.__contains__, keys), bool, len(keys))
 
-    def consult(self, records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Whether each record has the target, and how near it comes: higher is nearer."""
-        if len(self._said) > _MOST_REMEMBERED:
-            self._said.clear()
+    def nearness(self, records: np.ndarray) -> np.ndarray:
+        """How near each record comes to the target: higher is nearer."""
+        keys = self._ask(records)
+        return np.fromiter(map(self._nearness.__getitem__, keys), float, len(keys))
+
+    def _ask(self, records: np.ndarray) -> list[bytes]:
+        if len(self._nearness) > _MOST_REMEMBERED:
+            self._nearness, self._reaching = {}, set()
         keys = record_keys(records).tolist()
-        new = list({key: row for row, key in enumerate(keys) if key not in self._said}.values())
-        while new:
-            if self._case.is_overdue():
-                raise OutOfTime
-            rows = new[: self._batch()]
-            new = new[len(rows) :]
-            started = time.perf_counter()
-            reached, nearness = self._case.consult(records[rows])
-            verdicts = zip(reached.tolist(), nearness.tolist(), strict=True)
-            self._said.update(zip((keys[row] for row in rows), verdicts, strict=True))
-            self._pace.learn(len(rows), time.perf_counter() - started)
-        said = np.array([self._said[key] for key in keys]).reshape(-1, 2)
-        return said[:, 0] > 0, said[:, 1]
-
-    def _batch(self) -> int:
-        fitting = (self._case.deadline - time.monotonic()) / self._pace.seconds_a_record
-        return (
-            max(int(min(self._pace.batch, fitting)), 1) if self._pace.is_known else self._pace.batch
-        )
+        new = {key: row for row, key in enumerate(keys) if key not in self._nearness}
+        new_keys, rows = list(new), np.fromiter(new.values(), int, len(new))
+        for part in self._pace.portions(len(rows), self._case.deadline):
+            reached, nearness = self._case.consult(records[rows[part]])
+            self._nearness.update(zip(new_keys[part], nearness.tolist(), strict=True))
+            self._reaching.update(compress(new_keys[part], reached.tolist()))
+        return keys

@@ -1,25 +1,24 @@
-"""The routes that try records: all that the policy allows, or only those of a sample."""
+"""The routes that try records, and the one for black boxes, which tries all that are allowed."""
 
 from functools import cached_property
 
 import numpy as np
 
-from ifonly.evaluate.batch import differs
 from ifonly.evaluate.evaluator import Evaluator
-from ifonly.evaluate.outcomes import Outcomes, record_keys
+from ifonly.evaluate.outcomes import Outcomes
 from ifonly.evaluate.records import Rows
 from ifonly.ir.rules import CheckedPolicy, limit_name
 from ifonly.lower.layout import Layout, Original
 from ifonly.search.judge import Judge
-from ifonly.search.questions import Case, Found, Wanted
+from ifonly.search.questions import Case, Found, Outcome, Wanted
 from ifonly.search.trial.contest import Contest
 from ifonly.search.trial.hunt import ActionSet, Hunt
-from ifonly.search.trial.moves import Trials, allowed_moves, joined, some
-from ifonly.search.trial.oracle import Oracle, OutOfTime, Pace
+from ifonly.search.trial.moves import allowed_moves
+from ifonly.search.trial.oracle import Oracle, Pace
 
 
 class TrialRoute:
-    """numpy proposes and sifts the records; the policy's program has the last word on each answer."""
+    """numpy proposes and sifts the records; the policy's program has the last word on each."""
 
     def __init__(self, policy: CheckedPolicy, description: str) -> None:
         self.description = description
@@ -60,88 +59,29 @@ class BlackBoxFinder:
         self.least_size = route.layout.least_size
 
     def find(self, wanted: Wanted) -> Found:
+        return self._hunt(wanted, self.least_size)[0]
+
+    def find_smallest(self, wanted: Wanted, least: int) -> Outcome:
+        found, least = self._hunt(wanted, least)
+        return Outcome([found.candidate] if found.candidate else [], found.proved, least)
+
+    def _hunt(self, wanted: Wanted, least: int) -> tuple[Found, int]:
         route, contest = self._route, Contest(self._route.evaluator, self._case, wanted)
         moves = allowed_moves(route.layout, self._old, contest.waived)
-        barren = self._barren.setdefault(contest.waived, set())
+        barren = self._barren_under(contest.waived)
         hunt = Hunt(self._case, contest, moves, route.outcomes, self._oracle, route.pace, barren)
-        return route.conclude(self._case, contest, hunt.run(self.least_size))
+        proved = hunt.run(least)
+        return route.conclude(self._case, contest, proved), hunt.size_at_least
 
-
-class SampleRoute(TrialRoute):
-    """`records` are the codes on offer. `cells` tell apart values that the policy does not list."""
-
-    def __init__(
-        self,
-        policy: CheckedPolicy,
-        records: np.ndarray,
-        cells: dict[str, np.ndarray],
-        description: str,
-    ) -> None:
-        super().__init__(policy, description)
-        self.records, self.cells = records, cells
-
-    def finder(self, case: Case, original: Original) -> "SampleFinder":
-        return SampleFinder(self, case, original.codes)
-
-
-class SampleFinder:
-    def __init__(self, route: SampleRoute, case: Case, old: np.ndarray) -> None:
-        self._route, self._case, self._old = route, case, old
-        self._oracle = Oracle(case, route.pace)
-        self._entries: dict[tuple[str, ...], Trials] = {}
-        self.least_size = route.layout.least_size
-
-    def find(self, wanted: Wanted) -> Found:
-        contest = Contest(self._route.evaluator, self._case, wanted)
-        if self._case.is_overdue():
-            return Found(None, False)
-        if contest.waived not in self._entries:
-            self._entries[contest.waived] = self._admissible(contest.waived)
-        try:
-            contest.enter(self._entries[contest.waived], self._oracle.reach)
-        except OutOfTime:
-            return Found(None, False)
-        return self._route.conclude(self._case, contest, contest.is_exact or contest.is_decided)
-
-    def _admissible(self, waived: tuple[str, ...]) -> Trials:
-        """Each admissible record, once for each way to tell its actions from its consequences."""
-        route, old, layout = self._route, self._old, self._route.layout
-        features = layout.policy.features
-        can_act = np.array(
-            [
-                each.is_actionable
-                or (each.has_domain and limit_name("change", each.name) in waived)
-                for each in features
-            ]
-        )
-        fixed = [
-            at
-            for at, each in enumerate(features)
-            if not can_act[at] and at not in layout.computed and at not in layout.grids
-        ]
-        is_alike = ~differs(old[fixed], route.records[:, fixed]).any(axis=1)
-        for name, cells in route.cells.items():
-            is_alike &= ~differs(self._case.rows.cells[name][[self._case.index]], cells)
-        records = route.records[is_alike]
-        if len(records):
-            records = route.evaluator.recompute(old, records)
-            records = records[np.unique(record_keys(records), return_index=True)[1]]
-            records = records[route.evaluator.admissible(old, records, waived)]
-        entries = Trials(records, differs(old, records) & can_act, np.zeros(len(records), np.int64))
-        entries = self._justified(entries)
-        for at in layout.settable:
-            following = some(entries, entries.actions[:, at].copy())
-            following.actions[:, at] = False
-            entries = joined([entries, self._justified(following)])
-        for at in np.flatnonzero(entries.actions.any(axis=0)).tolist():
-            scale, rows = layout.scales[at], entries.actions[:, at]
-            indices = np.rint(entries.records[rows, at] / float(scale.grid.step)) - scale.grid.first
-            entries.units[rows] += scale.units(
-                old[at], scale.grid.locate(old[at]), indices.astype(np.int64)
-            )
-        return entries
-
-    def _justified(self, entries: Trials) -> Trials:
-        if not len(entries.units):
-            return entries
-        return some(entries, self._route.evaluator.justified(self._old, *entries[:2]))
+    def _barren_under(self, waived: tuple[str, ...]) -> set[ActionSet]:
+        """Waiving a limit does nothing for actions that leave its feature where it is."""
+        if waived not in self._barren:
+            layout, known = self._route.layout, self._barren.get((), set())
+            owners = {
+                limit_name(limit, layout.policy.features[at].name): at
+                for at in layout.scales.keys() - layout.settable
+                for limit in ("change", "max_increase", "max_decrease", "fill")
+            }
+            freed = {owners.get(name) for name in waived}
+            self._barren[waived] = set() if None in freed else set(filter(freed.isdisjoint, known))
+        return self._barren[waived]

@@ -11,8 +11,8 @@ from ifonly.search.trial.moves import Trials, combine, joined, some
 if TYPE_CHECKING:
     from ifonly.search.trial.hunt import Hunt
 
-_BEAM = 16
-_POINTS = 8
+_BEAMS = ((8, 16), (4, 4))  # the values tried for each feature, and the records kept
+_SCATTERED_POINTS = 64
 _RECORDS_A_ROUND = 1500
 _MOST_ROUNDS = 200
 
@@ -20,7 +20,11 @@ _MOST_ROUNDS = 200
 def climb(hunt: "Hunt") -> None:
     """A beam search that adds one action at a time, towards the model's higher scores."""
     random = np.random.default_rng(0)
-    axes = [moves.coarse(_POINTS) for moves in hunt.moves.values()]
+    # A slow model gets a narrower beam, so that it can take a few steps in time.
+    points, width = next(
+        (each for each in _BEAMS if hunt.can_spare(each[0] * each[1] * len(hunt.moves))), (2, 1)
+    )
+    axes = [moves.coarse(points) for moves in hunt.moves.values()]
     beam, nearness = next(combine(hunt.old, [])), np.zeros(1)
     for _ in range(hunt.largest):
         parts, inherited = [], []
@@ -28,30 +32,28 @@ def climb(hunt: "Hunt") -> None:
             parents = np.flatnonzero(~beam.actions[:, axis.position])
             moves = np.tile(np.arange(len(axis.codes)), len(parents))
             grown = some(beam, parents.repeat(len(axis.codes)))
-            grown.records[:, axis.position], grown.actions[:, axis.position] = (
-                axis.codes[moves],
-                True,
-            )
+            grown.records[:, axis.position] = axis.codes[moves]
+            grown.actions[:, axis.position] = True
             parts.append(grown._replace(units=grown.units + axis.units[moves]))
             inherited.append(nearness[parents].repeat(len(axis.codes)))
         _, distinct = np.unique(record_keys(joined(parts).records), return_index=True)
         beam, nearness = some(joined(parts), distinct), np.concatenate(inherited)[distinct]
         sources, admissible = hunt.complete(beam)
-        nearness[sources] = hunt.oracle.consult(admissible.records)[1]
-        hunt.contest.enter(admissible, hunt.oracle.reach)
+        hunt.contest.enter(admissible, hunt.oracle)
         if hunt.contest.best:
             break
+        nearness[sources] = hunt.oracle.nearness(admissible.records)
         ranked = np.lexsort([random.random(len(nearness)), -nearness])
         # Some rules ask for two changes at once, so a few half-made records stay in the beam.
         is_admissible = np.isin(ranked, sources)
-        kept = np.concatenate([ranked[is_admissible][:_BEAM], ranked[~is_admissible][: _BEAM // 2]])
+        kept = np.concatenate([ranked[is_admissible][:width], ranked[~is_admissible][: width // 2]])
         beam, nearness = some(beam, kept), nearness[kept]
 
 
 def scatter(hunt: "Hunt", seconds: float) -> None:
     """Random records of every size, for a model whose scores show no way up."""
     random, until = np.random.default_rng(0), time.monotonic() + seconds
-    axes = [moves.coarse(8 * _POINTS) for moves in hunt.moves.values()]
+    axes = [moves.coarse(_SCATTERED_POINTS) for moves in hunt.moves.values()]
     for _ in range(_MOST_ROUNDS):
         if hunt.contest.best or time.monotonic() > until or not hunt.largest:
             return
@@ -83,14 +85,15 @@ def tighten(hunt: "Hunt") -> None:
         # Together, one feature's move can be traded for another's.
         groups = [[at] for at in graded] + [graded] * (1 < len(graded) <= 6)
         hunt.try_all([part for each in groups for part in _nearby(hunt, actions, each, radius)])
-        radius //= 32 if len(graded) == 1 else 4
+        radius //= 32 if len(graded) == 1 and hunt.can_spare(_RECORDS_A_ROUND) else 4
 
 
 def _nearby(hunt: "Hunt", actions: list[int], varied: list[int], radius: int) -> list[Trials]:
     """Trials with the best's values for those actions, but for the varied ones."""
     assert hunt.contest.best is not None
     codes, budget = hunt.contest.best.codes, hunt.contest.budget(len(actions))
-    points = min(int(_RECORDS_A_ROUND ** (1 / max(len(varied), 1))), 129)
+    count = _RECORDS_A_ROUND if hunt.can_spare(_RECORDS_A_ROUND) else 8
+    points = min(max(int(count ** (1 / max(len(varied), 1))), 3), 129)
     widest = max((len(hunt.moves[at]) for at in varied), default=1)
     axes = [
         moves.around(codes[at], max(radius * len(moves) // widest, 1), points)
