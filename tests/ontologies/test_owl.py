@@ -259,6 +259,18 @@ def test_reasoning_by_cases_has_a_limit(tmp_path):
     assert error.code == "ontology-limit" and "`In" in error.message
 
 
+def test_a_large_union_is_read_by_the_members_that_matter(tmp_path):
+    names = [f":C{n}" for n in range(1000)]
+    axioms = f"""DisjointUnion(:Person {" ".join(names)})
+        SubClassOf({OLD} :C7) SubClassOf({HEAVY} :C900)"""
+    policy = about_people(tmp_path, axioms, "rules: {r: not (C0 or C1 or C999)}")
+    assert refused(policy, age=[30, 90], weight=[70, 150]) == [(90, 150)]
+    every = " ".join(f"SubClassOf({name} :Fit)" for name in names)
+    assert [each.code for each in errors(about_people, tmp_path, axioms + every)] == [
+        "ontology-limit"
+    ]
+
+
 def test_a_long_chain_of_classes_is_followed(tmp_path):
     chain = [f"SubClassOf(:C{n} :C{n + 1})" for n in range(1200)]
     policy = about_people(

@@ -113,6 +113,14 @@ def test_a_value_is_not_its_own_cause(tmp_path):
     assert refused(about_people(tmp_path, promotion), weight=[150], job=JOBS) == [(150, "clerk")]
 
 
+def test_a_body_that_is_possible_but_never_entailed_gives_a_warning(tmp_path):
+    axioms = "SubClassOf(:Person ObjectUnionOf(:A :B))" + rule(
+        "ClassAtom(:A ?p)", "ClassAtom(:Fit ?p)"
+    )
+    policy = about_people(tmp_path, axioms)
+    assert (policy.rules, warning_codes(policy)) == ((), ["idle-axiom"])
+
+
 def test_disabled_rules_and_queries_are_skipped(tmp_path):
     select = "<http://sqwrl.stanford.edu/ontologies/built-ins/3.4/sqwrl.owl#select>"
     disabled = rule(HEAVY, notes="Annotation(swrla:isRuleEnabled #false)")

@@ -25,7 +25,7 @@ from ifonly.readers.ontologies.record import Record
 from ifonly.readers.ontologies.relevance import Relevance
 from ifonly.readers.ontologies.signature import Signature
 from ifonly.readers.ontologies.swrl import Effect, Rules
-from ifonly.readers.ontologies.terms import Axiom, is_a, parts_of
+from ifonly.readers.ontologies.terms import Axiom, Term, is_a, parts_of
 from ifonly.readers.ontologies.theory import Theory
 from ifonly.readers.ontologies.vocabulary import Vocabulary
 
@@ -74,11 +74,21 @@ class Compiler:
                 new_name(axiom.name, repr(rule.expressions)) if axiom in self._named else axiom.name
             )
             self._add(replace(rule, name=name), axiom, support)
+        self._check_unapplied(demands)
         for axiom, found in demands.items():
             formula = self._compilable(found.formula, axiom)
             if formula is not TRUE and not (axiom in implied and self._spares_existing(axiom)):
                 name = new_name(axiom.name, "constraint") if axiom in self._named else axiom.name
                 self._add(Require(name, _requirement(formula)), axiom, found.support)
+
+    def _check_unapplied(self, demands: Container[Axiom]) -> None:
+        """A rule sets a column only where its body is entailed, and not where it is possible."""
+        for effect in self.swrl.effects:
+            is_idle = effect.axiom not in self._named and effect.axiom not in demands
+            if is_idle and fo.free_in(self.relevance.settled(effect.condition)):
+                reason = "a record may be in the classes of its body, but is never entailed to be"
+                fix = "define those classes by the columns, or write the rule as an inclusion"
+                self._report(effect.axiom, reason, fix, is_error=False)
 
     def _spares_existing(self, axiom: Axiom) -> bool:
         return (self.vocabulary.text(axiom.notes, "existing") or "").lower() == "allow"
@@ -184,10 +194,9 @@ def _value_for(cell: Cell, value: Operand) -> ex.Expression:
         return ex.Name(value.name)
     if isinstance(value, Cell | ex.Expression):
         return as_number(value)
-    is_bucket = isinstance(value, str) and value in cell.buckets
-    found: Any = (
-        value if is_bucket else None if is_a(value, "record", "uncomputed") else cell.find(value)
-    )  # type: ignore[arg-type]
+    found: Any = value if value in cell.buckets else None
+    if found is None and not isinstance(value, Term):
+        found = cell.find(value)
     if found is None:
         shown = cell.ontology.label(value) if isinstance(value, Node) else value
         raise Unsupported(f"`{cell.name}` has no value `{shown}`", "add it to the column's values")

@@ -197,10 +197,12 @@ class Domains:
 
     def spelt(self, member: Node, profile: Profile | None = None) -> Category:
         """A literal or an individual as a category, in the data's spelling if it has one."""
-        value = literal_value(member) if isinstance(member, Literal) else self.ontology.name(member)
+        value: Any = (
+            literal_value(member) if isinstance(member, Literal) else self.ontology.name(member)
+        )
         if profile and not isinstance(value, bool):
             found = Cell("", Kind.CATEGORY, self.ontology, profile.categories).find(member)
-            value = value if found is None else found  # type: ignore[assignment]
+            value = value if found is None else found
         return plain(value) if isinstance(value, Fraction) else value
 
     def _by_use(self, link: Node, allowed: ValueSet, profile: Profile | None) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from ifonly.readers.ontologies.formulas import FALSE, TRUE, Atom, Formula, Free,
 from ifonly.readers.ontologies.graph import Unsupported, reachable
 from ifonly.readers.ontologies.links import Denotations, Hierarchy, inclusions, inverse
 from ifonly.readers.ontologies.literals import literal_value
-from ifonly.readers.ontologies.operands import Operand, compare, is_individual, number_in_set
+from ifonly.readers.ontologies.operands import Operand, compare, number_in_set
 from ifonly.readers.ontologies.record import Record
 from ifonly.readers.ontologies.signature import EVERYTHING, RESTRICTIONS, Signature, filler_of
 from ifonly.readers.ontologies.terms import Axiom, Part, Term, parts_of
@@ -90,7 +90,7 @@ class Grounder:
         return self.ontology.aliases(who) if isinstance(who, Node) else [who]
 
     def _cell(self, link: Part, who: Hashable) -> Cell | None:
-        return self.record.cells.get(link) if who is RECORD else None  # type: ignore[arg-type]
+        return self.record.cells.get(link) if who is RECORD and isinstance(link, Node) else None
 
     def _only(self, link: Part, filler: Part, who: Hashable) -> Formula:
         if cell := self._cell(link, who):
@@ -169,7 +169,7 @@ class Grounder:
     def value_in(self, value: Operand, filler: Part) -> Formula:
         if value is UNCOMPUTED:
             return TRUE
-        if is_individual(value):
+        if isinstance(value, Node | Term):
             return FALSE if self.signature.is_datatype(filler) else self.member(filler, value)
         if isinstance(value, Cell):
             if self.signature.is_plain(filler):
@@ -180,7 +180,7 @@ class Grounder:
         values = self.signature.values(self.anything, filler)
         if isinstance(value, ex.Expression):
             return number_in_set(value, values)
-        return fo.truth(self.anything.among([value]) <= values)  # type: ignore[list-item]
+        return fo.truth(self.anything.among([value]) <= values)
 
     def cases(self, cell: Cell) -> dict[Hashable, ValueSet]:
         link = next(link for link, each in self.record.cells.items() if each is cell)
@@ -285,5 +285,5 @@ class Grounder:
             case "Reflexive", (link,) if self._cell(link, who):
                 raise Unsupported("it makes the record a value of its own column")
         for derived, upper in filling:
-            cell = self.record.cells[upper]  # type: ignore[index]
-            yield from (fo.implies(guard, same(value, cell)) for guard, value in derived)
+            if cell := self._cell(upper, who):
+                yield from (fo.implies(guard, same(value, cell)) for guard, value in derived)

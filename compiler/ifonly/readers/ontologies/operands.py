@@ -44,7 +44,7 @@ FUNCTIONS = ("add", "subtract", "multiply", "divide", "unaryPlus", "unaryMinus",
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
-def is_individual(operand: Operand) -> bool:
+def is_individual(operand: Operand | None) -> bool:
     return isinstance(operand, Node | Term)
 
 
@@ -53,11 +53,15 @@ def as_number(operand: Operand) -> ex.Expression:
         return operand.number
     if isinstance(operand, ex.Expression):
         return operand
+    return ex.Number(_fixed_number(operand))
+
+
+def _fixed_number(operand: Operand) -> Fraction:
     if isinstance(operand, Fraction | bool):
-        return ex.Number(Fraction(operand))
+        return Fraction(operand)
     if is_individual(operand) or (number := number_in(str(operand))) is None:
         raise Unsupported(f'it needs a number where it has "{operand}"')
-    return ex.Number(number)
+    return number
 
 
 def compare(sign: Any, left: Operand, right: Operand) -> fo.Formula:
@@ -67,7 +71,7 @@ def compare(sign: Any, left: Operand, right: Operand) -> fo.Formula:
         return compare(_MIRRORED[sign], right, left)
     if isinstance(left, Cell) and not isinstance(right, Cell | ex.Expression):
         if not is_equality:
-            return fo.has(left, left.compared(sign, as_number(right).value))  # type: ignore[attr-defined]
+            return fo.has(left, left.compared(sign, _fixed_number(right)))
         equal = left.among([] if isinstance(right, Term) else [right])
         return fo.has(left, equal if sign == "==" else left.present & ~equal)
     if isinstance(left, Cell) and isinstance(right, Cell) and is_equality:
@@ -78,8 +82,9 @@ def compare(sign: Any, left: Operand, right: Operand) -> fo.Formula:
     if not any(isinstance(each, Cell | ex.Expression) for each in (left, right)):
         if is_equality:
             return fo.truth((type(left) is type(right) and left == right) == (sign == "=="))
-        first, second = (as_number(each).value for each in (left, right))  # type: ignore[attr-defined]
-        return fo.truth(numbers_that_are(sign, second).has_number(first))
+        return fo.truth(
+            numbers_that_are(sign, _fixed_number(right)).has_number(_fixed_number(left))
+        )
     return fo.Test(ex.Compare(sign, as_number(left), as_number(right)))
 
 
@@ -114,9 +119,10 @@ def compute(name: str, operands: Sequence[Operand]) -> Operand:
             result = only
         case "unaryMinus", [only]:
             result = _apply("-", ex.Number(Fraction(0)), only)
+        case "abs", [ex.Number(number)]:
+            result = ex.Number(abs(number))
         case "abs", [only]:
-            is_fixed = isinstance(only, ex.Number)
-            result = ex.Number(abs(only.value)) if is_fixed else ex.Call("abs", (only,))  # type: ignore[attr-defined]
+            result = ex.Call("abs", (only,))
         case "pow", [base, ex.Number(power)] if power in range(1, HIGHEST_POWER + 1):
             return compute("multiply", [base] * int(power))
         case "pow", _:

@@ -116,8 +116,8 @@ class Reading:
         features = self._features(drafter)
         if record is None:
             return self._unfinished([], features)
-        self.compiler = compiler = Compiler(signature, record, axioms, self.vocabulary)
         try:
+            self.compiler = compiler = Compiler(signature, record, axioms, self.vocabulary)
             compiler.compile(self.names.new, drafter.domains.implied)
         except Unsupported as fault:
             too_hard = Diagnostic(

@@ -4,8 +4,8 @@ A free atom is *live* if some statement could force it to be true. All others ca
 without breaking anything, so a statement that is then true is left out.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
@@ -15,11 +15,13 @@ from rdflib import URIRef
 
 from ifonly.readers.ontologies import formulas as fo
 from ifonly.readers.ontologies.formulas import FALSE, TRUE, Atom, Formula, Free
-from ifonly.readers.ontologies.graph import Unsupported
+from ifonly.readers.ontologies.graph import Unsupported, is_built_in
 from ifonly.readers.ontologies.grounding import RECORD, Grounder
 from ifonly.readers.ontologies.signature import CLASS_AXIOMS, EVERYTHING
 from ifonly.readers.ontologies.swrl import Rules
 from ifonly.readers.ontologies.terms import Axiom, Part, Term, is_a
+
+MOST_ALTERNATIVES = 400
 
 _ABOUT_INDIVIDUALS = ("Type", "Fact", "SameAs", "DifferentIndividuals", "HasKey", "malformed")
 
@@ -46,6 +48,9 @@ class Relevance:
         self._pending: deque[tuple[Any, ...]] = deque()
         self._mentioning: dict[Hashable, list[Axiom]] = defaultdict(list)
         self._general = [each for each in self.axioms if self._may_bind_anyone(each)]
+        self._mentions: Counter[Part] = Counter(
+            name for each in axioms for name in each.names if not is_built_in(name)
+        )
         for axiom in self.axioms:
             for name in axiom.names if axiom.term.kind in CLASS_AXIOMS else ():
                 self._mentioning[name].append(axiom)
@@ -84,16 +89,18 @@ class Relevance:
 
     def settled(self, formula: Formula) -> Formula:
         def settle(leaf: fo.Leaf) -> Formula:
-            is_dead = isinstance(leaf, Free) and self.key(leaf.atom) not in self.live
-            return fo.truth(not leaf.positive) if is_dead else leaf  # type: ignore[union-attr]
+            if isinstance(leaf, Free) and self.key(leaf.atom) not in self.live:
+                return fo.truth(not leaf.positive)
+            return leaf
 
         return fo.map_leaves(formula, settle)
 
     def _is_met(self, formula: Formula) -> bool:
         if isinstance(formula, fo.Junction):
             return (all if formula.is_all else any)(map(self._is_met, formula.parts))
-        is_negative = isinstance(formula, Free) and not formula.positive
-        return is_negative and self.key(formula.atom) not in self.live  # type: ignore[union-attr]
+        if not isinstance(formula, Free) or formula.positive:
+            return False
+        return self.key(formula.atom) not in self.live
 
     def _may_bind_anyone(self, axiom: Axiom) -> bool:
         """Whether the axiom could bind an individual that is in no named class."""
@@ -139,6 +146,8 @@ class Relevance:
 
     def _said(self, axiom: Axiom, who: Hashable, guard: Formula) -> Iterator[Statement]:
         kind, parts = axiom.term.kind, axiom.term.parts
+        if kind == "DisjointUnionOf":
+            parts = (parts[0], *self._distinctive(parts[1:], who))
         if kind == "Rule":
             yield Statement(self.rules.statement(axiom, who), axiom)
         elif kind == "Type":
@@ -160,6 +169,17 @@ class Relevance:
                     self._exclusions.append((members, guard, axiom))
                 else:
                     yield Statement(_at_most_one(members), axiom)
+
+    def _distinctive(self, members: Sequence[Part], who: Any) -> list[Part]:
+        """Members of a union that nothing else mentions are all alike, so two can stand for all."""
+        own = who.parts[0] if is_a(who, "member") else self.grounder.record.subject
+        alike = [
+            each
+            for each in members
+            if self._mentions[each] == 1 and each != own and not self.grounder.record.binds(each)
+        ]
+        spare = set(alike[2:]) if len(set(members)) == len(members) else set()
+        return [each for each in members if each not in spare]
 
     def _add(self, statement: Statement) -> None:
         for conjunct in fo.operands(statement.formula, True):
@@ -198,5 +218,10 @@ def _needs_a_class(part: Part) -> bool:
     return part not in EVERYTHING
 
 
-def _at_most_one(members: Iterable[Formula]) -> Formula:
+def _at_most_one(members: Sequence[Formula]) -> Formula:
+    if len(members) > MOST_ALTERNATIVES:
+        raise Unsupported(
+            f"a record could be in any of more than {MOST_ALTERNATIVES} disjoint classes",
+            "make them the values of a column, or leave their union out with `ignore`",
+        )
     return fo.all_of(*(fo.negation(fo.all_of(a, b)) for a, b in combinations(members, 2)))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 from rdflib import OWL, RDF, RDFS, Literal, URIRef
 from rdflib.term import Node
@@ -71,7 +71,7 @@ class Signature:
 
     def _is_data_range(self, part: Part) -> bool:
         if is_a(part, "and", "or", "not", "oneOf"):
-            return any(map(self._is_data_range, part.parts))  # type: ignore[union-attr]
+            return any(map(self._is_data_range, part.parts))
         return is_a(part, "facets") or isinstance(part, Literal) or self.is_datatype(part)
 
     def is_datatype(self, part: Part) -> bool:
@@ -124,7 +124,7 @@ class Signature:
                 self._note_classes([filler_of(part)])
 
     def _note_individuals(self, nodes: Iterable[Part]) -> None:
-        self.individuals.update(dict.fromkeys(filter(_is_own, nodes)))  # type: ignore[arg-type]
+        self.individuals.update((node, None) for node in nodes if _is_own(node))
 
     def _note_use(self, link: Part, filler: Part) -> None:
         self.fillers[link].append(filler)
@@ -203,5 +203,5 @@ def filler_of(restriction: Term) -> Part:
     return one_of(restriction.parts[1]) if restriction.kind == "value" else restriction.parts[1]
 
 
-def _is_own(node: Any) -> bool:
+def _is_own(node: Any) -> TypeGuard[URIRef]:
     return isinstance(node, URIRef) and not is_built_in(node)

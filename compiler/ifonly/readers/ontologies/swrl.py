@@ -197,8 +197,9 @@ class Rules:
             is_ours = name == self.record.subject or any(map(self.record.binds, parts_of(name)))
             return is_ours, variable not in values, variable == subject
 
-        if subject and any(a.parts[1] == subject for a in atoms if likelihood(a)[0]):
-            return subject  # type: ignore[return-value]
+        ours = [atom.parts[1] for atom in atoms if likelihood(atom)[0]]
+        if is_a(subject, "variable") and subject in ours:
+            return subject
         if atoms:
             return max(atoms, key=likelihood).parts[1]
         return subject if isinstance(subject, Term) else None
@@ -229,7 +230,7 @@ class Rules:
             case "PropertyAtom", (link, subject, target):
                 if match.value(subject) is not None:
                     return list(self._property(link, match.value(subject), target, match))
-                if is_individual(owner := match.value(target)) and isinstance(target, Term):  # type: ignore[arg-type]
+                if isinstance(target, Term) and is_individual(owner := match.value(target)):
                     return list(self._property(inverse(link), owner, subject, match))
                 return None
             case "sameAs" | "differentFrom", (first, second):

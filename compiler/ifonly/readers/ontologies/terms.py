@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeGuard
 
 from rdflib import URIRef
 from rdflib.term import Node
@@ -34,7 +34,7 @@ def parts_of(part: Any) -> Iterator[Any]:
             yield from parts_of(inner)
 
 
-def is_a(part: Any, *kinds: str) -> bool:
+def is_a(part: Any, *kinds: str) -> TypeGuard[Term]:
     return isinstance(part, Term) and part.kind in kinds
 
 

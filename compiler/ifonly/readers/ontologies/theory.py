@@ -49,9 +49,10 @@ class Theory:
         for statement in sorted(equivalences, key=_indirectness):
             assert statement.sides
             for name, meaning in (statement.sides, statement.sides[::-1]):
-                is_class = isinstance(name, Free) and name.positive and name.atom.filler is None
-                if is_class and name.atom not in candidates:  # type: ignore[union-attr]
-                    candidates[name.atom] = meaning, statement  # type: ignore[union-attr]
+                if not (isinstance(name, Free) and name.positive):
+                    continue
+                if name.atom.filler is None and name.atom not in candidates:
+                    candidates[name.atom] = meaning, statement
                     break
         needs = {
             atom: [each.atom for each in fo.free_in(meaning) if each.atom in candidates]
