@@ -8,7 +8,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -26,6 +26,7 @@ from ifonly.readers.ontologies.signature import Signature
 
 SOME_BREACH = URIRef("urn:ifonly:breach")
 _MOST_DERIVED_VALUES = 20
+_ZERO = Literal("0", datatype=XSD.nonNegativeInteger)
 
 
 def record_class(number: int) -> URIRef:
@@ -73,7 +74,9 @@ class Questions:
         self.signature, self.ontology = signature, signature.ontology
         self.record, self.rules = record, rules
         self.owl = OwlGraph(signature, left_out)
-        self.denote = cache(self._denote)
+        # Typed, because to Python 1 is True.
+        self.denote = lru_cache(None, typed=True)(self._denote)
+        self.exactly = lru_cache(None, typed=True)(self._exactly)
         self.probes = 0
 
     def graph(self, records: Sequence[Mapping[Node, Any]]) -> Graph:
@@ -109,8 +112,7 @@ class Questions:
                 yield owl.restriction(link, OWL.maxCardinality, _ZERO)
             elif not cell.buckets:  # a number known by its bucket is told by the bucket's class
                 values[link] = [value := self.denote(link, cells[link])]
-                yield self._has(link, value)
-                yield owl.restriction(link, OWL.allValuesFrom, self._only(value))
+                yield from self.exactly(link, value)
         self._derive(values)
         for number, rule in enumerate(self.rules):
             for body, head in rule.instances(values):
@@ -179,23 +181,18 @@ class Questions:
         )
         is_individual = isinstance(first, URIRef)
         owl.add(probe, RDF.type, OWL.ObjectProperty if is_individual else OWL.DatatypeProperty)
-        side += [
-            self._has(probe, first),
-            owl.restriction(probe, OWL.allValuesFrom, self._only(first)),
-        ]
+        side += self._exactly(probe, first)
         if atom.kind == SWRL.propertyPredicate:
             wanted = self._has(atom.predicate, atom.arguments[1])
         return owl.restriction(probe, OWL.someValuesFrom, wanted)
 
+    def _exactly(self, link: Node, value: Any) -> list[Node]:
+        kind = OWL.Class if isinstance(value, URIRef) else RDFS.Datatype
+        only = self.owl.joined(OWL.oneOf, [_node(value)], kind)
+        return [self._has(link, value), self.owl.restriction(link, OWL.allValuesFrom, only)]
+
     def _has(self, link: Node, value: Any) -> Node:
         return self.owl.restriction(link, OWL.hasValue, _node(value))
-
-    def _only(self, value: Any) -> Node:
-        kind = OWL.Class if isinstance(value, URIRef) else RDFS.Datatype
-        return self.owl.joined(OWL.oneOf, [_node(value)], kind)
-
-
-_ZERO = Literal("0", datatype=XSD.nonNegativeInteger)
 
 
 def _node(value: Any) -> Node:
