@@ -54,7 +54,7 @@ CREDIT_RULES = {
 @dataclass
 class Workload:
     data_set: str
-    model: str = "plain"  # or log, spline or scorecard
+    model: str = "plain"  # or log, spline, scorecard (on bins) or points (on raw numbers)
     policy: str = "frozen"
     features: dict[str, Any] = field(default_factory=dict)
     rules: dict[str, str] = field(default_factory=dict)
@@ -76,6 +76,8 @@ def workloads() -> Iterator[Workload]:
     yield Workload("credit_default", policy="rules", rules=CREDIT_RULES)
     cents = {name: {"min": 0, "max": 10_000_000, "step": 0.01} for name in ("paid_sep", "paid_aug")}
     yield Workload("credit_default", policy="cents", features=cents)
+    yield Workload("credit_default", "log", "cents", cents)
+    yield Workload("geco_credit", "points", "geco_credit")
     for model in ("plain", "log"):
         formula = {"ratio": {"formula": "credit_amount / duration_months"}}
         monthly = lambda table: table.credit_amount / table.duration_months  # noqa: E731
@@ -92,14 +94,16 @@ def fit(workload: Workload, data: pd.DataFrame, labels: pd.Series) -> Any:
     curved = []
     if workload.model in ("log", "spline"):
         curved = AMOUNTS[workload.data_set] + ["ratio"] * ("ratio" in data)
+        curved += ["education_num"] * (workload.policy == "geco_adult")
         curve = FunctionTransformer(np.log1p) if workload.model == "log" else SplineTransformer()
         steps.append((make_pipeline(curve, StandardScaler()), curved))
     bins = KBinsDiscretizer(5, encode="onehot-dense", strategy="uniform")
     plain = [name for name in numbers if name not in curved]
-    steps.append((bins if workload.model == "scorecard" else StandardScaler(), plain))
+    scaling = {"scorecard": bins, "points": "passthrough"}.get(workload.model, StandardScaler())
+    steps.append((scaling, plain))
     model = make_pipeline(make_column_transformer(*steps), LogisticRegression(max_iter=300))
     estimator = model.fit(data, labels)[-1]
-    if workload.model == "scorecard":  # whole points, so that many records tie
+    if workload.model in ("scorecard", "points"):  # whole points, so that many records tie
         estimator.coef_, estimator.intercept_ = (
             np.rint(4 * each) for each in (estimator.coef_, estimator.intercept_)
         )
@@ -123,6 +127,8 @@ def prepare(workload: Workload, folder: Path, count: int, seed: int) -> tuple[An
     table = pd.read_csv(folder / f"{workload.data_set}.csv", keep_default_na=False)
     labels = (table.iloc[:, -1] == FAVOURABLE[workload.data_set]).astype(int)
     data = table.iloc[:, :-1]
+    if workload.model == "points":
+        data = data.loc[:, data.max() < 100]
     if workload.ratio:
         data = data.assign(ratio=workload.ratio(data))
     training = data.sample(min(len(data), 5000), random_state=seed)

@@ -1,29 +1,30 @@
 """The same rows explained by the knapsack, and by clingo alone."""
 
+from dataclasses import replace
 from unittest.mock import patch
 
-from ifonly.search.knapsack.packing import Packing, Unsettled
+from ifonly.search.compiled import CompiledRoute
 from ifonly.search.knapsack.route import KnapsackRoute
 
 
 def answer_of(result):
     """Without scores, whose last digit depends on the batch that the model is given."""
-    listed = [each | {"score": None} for each in result.to_dict()["counterfactuals"]]
-    return result.status, listed, result.responsibility, result.complete
+    found = [*result.counterfactuals, *filter(None, [result.if_waived])]
+    listed = [replace(each, score=None) for each in found]
+    return result.status, repr(listed), result.responsibility, result.blocked_by, result.complete
 
 
 def by_clingo(explainer, rows, **options):
-    with patch.object(Packing, "best", side_effect=Unsettled):
-        return explainer.explain_batch(rows, blocked_by=False, time_limit=None, **options)
+    with patch.object(KnapsackRoute, "finder", CompiledRoute.finder):
+        return explainer.explain_batch(rows, time_limit=None, **options)
 
 
 def by_knapsack(explainer, rows, **options):
     """Also how often clingo had to take over, so that the fallback cannot hide a fault."""
 
-    with patch.object(
-        KnapsackRoute, "fallback", autospec=True, side_effect=KnapsackRoute.fallback
-    ) as fallback:
-        results = explainer.explain_batch(rows, blocked_by=False, time_limit=None, **options)
+    spy = patch.object(KnapsackRoute, "fallback", autospec=True, side_effect=KnapsackRoute.fallback)
+    with spy as fallback, patch("ifonly.search.knapsack.route._MOST_CELLS", 0):
+        results = explainer.explain_batch(rows, time_limit=None, **options)
     return results, fallback.call_count
 
 

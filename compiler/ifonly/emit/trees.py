@@ -1,6 +1,6 @@
 """A tree model as ground rules, written once for all rows."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ifonly.emit.row import RowProgram
 from ifonly.emit.scores import ScoreTerms, forbid_failures, ladder, require_goal
 from ifonly.lower.inputs import run_starts
 from ifonly.lower.splits import Splits
-from ifonly.models.forms import Inequality, ScoreGoal
+from ifonly.models.forms import QUANTUM, Inequality, ScoreGoal
 
 
 class TreeRules:
@@ -26,7 +26,9 @@ class TreeRules:
                 self._declare_input(atoms.names[position], index)
             if position in atoms.at_least:
                 self._link_cells(position)
-        require_goal(circuit, goal, self._score)
+        ways = goal.when_whole or goal.alternatives
+        self._loose = dict(zip(chain(*ways), chain(*goal.alternatives), strict=True))
+        require_goal(circuit, ScoreGoal(goal.form, ways), self._score)
 
     def attach(self, row: RowProgram, readings: np.ndarray) -> None:
         row.circuit.sink.comment("What the trees see of each feature that stays as it is.")
@@ -68,8 +70,21 @@ class TreeRules:
                     changed, *atoms.in_cell(position, downward, after - 1), reached[here + 1]
                 )
 
+    def _worths(self, inequality: Inequality) -> np.ndarray:
+        """Under an exact bound, a leaf that may be rounded brings the whole tolerance with it.
+
+        Ties between whole votes are then refused here, and not one by one by the model.
+        """
+        values, loose = self._splits.trees.values, self._loose[inequality]
+        worths = values @ inequality.weights
+        if loose is inequality:
+            return worths
+        benefit = max(inequality.bound - loose.bound, 0) + 2 * loose.tolerance
+        raised = (np.floor((worths + benefit) / QUANTUM) + 1) * QUANTUM
+        return np.where((values % QUANTUM).any(axis=1), raised, worths)
+
     def _score(self, inequality: Inequality) -> tuple[float, ScoreTerms]:
-        worths = (self._splits.trees.values @ inequality.weights).tolist()
+        worths = self._worths(inequality).tolist()
         reached, constant = self._in_bin_from, 0.0
         terms: ScoreTerms = []
         for number, leaves in enumerate(self._splits.paths):

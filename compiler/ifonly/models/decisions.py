@@ -49,6 +49,7 @@ class Rounding:
 
     errors: np.ndarray
     quantum: float | None = None  # if there is no error, every output is a multiple of this
+    when_whole: "Rounding | None" = None  # see `ScoreGoal`
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,9 @@ def score_goal(scorer: Scorer, target: Target, policy: "Policy") -> ScoreGoal:
     form = scorer.form
     if isinstance(form, Trees) and len(form.roots) == 1 and _reads_leaves(scorer):
         return _leaf_goal(form, scorer, target)
-    return ScoreGoal(form, _Decision(scorer, scorer.rounding(policy)).alternatives(target))
+    rounding = scorer.rounding(policy)
+    when_whole = rounding.when_whole and _Decision(scorer, rounding.when_whole).alternatives(target)
+    return ScoreGoal(form, _Decision(scorer, rounding).alternatives(target), when_whole)
 
 
 def _reads_leaves(scorer: Scorer) -> bool:

@@ -86,10 +86,6 @@ class Inequality:
     strict: bool
     tolerance: float
 
-    def is_exact_for(self, terms: np.ndarray) -> bool:
-        """Whether it is exact for the records that a row with these terms can be moved to."""
-        return not self.tolerance
-
 
 @dataclass(frozen=True, eq=False)
 class ScoreGoal:
@@ -97,6 +93,9 @@ class ScoreGoal:
 
     form: Trees | Linear
     alternatives: tuple[tuple[Inequality, ...], ...]
+    # The same with less tolerance, for records whose parts add up exactly: a scorecard's points
+    # where all numbers are whole, or a forest's votes where all leaves are multiples of QUANTUM.
+    when_whole: tuple[tuple[Inequality, ...], ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)

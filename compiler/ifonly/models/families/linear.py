@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ifonly.ir.features import Feature
 from ifonly.models.decisions import ROUNDOFF_64, Link, Rounding, Scorer, common_quantum
 from ifonly.models.families.reading import Reading
 from ifonly.models.families.sklearn_trees import link_of
@@ -151,19 +152,27 @@ def linear_rounding(form: Linear, policy: "Policy", may_be_exact: bool = False) 
     inputs = form.inputs
     assert isinstance(inputs, ColumnInputs)
     largest = np.ones(len(form.weights))
-    is_whole = may_be_exact
+    is_whole, reads_numbers = may_be_exact, False
     for column, wires in inputs.wires.items():
         values = np.nan_to_num(inputs.transform(column, sample_cells(policy, column)))
         largest[inputs.indices(column)] = np.abs(values).max(axis=0, initial=1)
         if is_whole and not all(wire.is_whole for wire in wires):
             feature = feature_of(policy, column)
             is_listed = feature is not None and not feature.is_number and feature.has_domain
-            is_whole = (
-                is_listed and all(wire.step == 0 for wire in wires) and not (values % 1).any()
-            )
+            counts = feature is not None and _moves_in_whole_steps(feature)
+            is_raw = all(wire.step == 0 for wire in wires)
+            is_whole = is_raw and (counts or (is_listed and not (values % 1).any()))
+            reads_numbers |= counts
     magnitudes = largest @ np.abs(form.weights) * HEADROOM + np.abs(form.base)
     # A scorecard of whole points adds up exactly, and often lands right on its cut-off.
     quantum = common_quantum(np.vstack([form.weights, form.base])) if is_whole else None
-    if quantum and magnitudes.max() < quantum / ROUNDOFF_64:
-        return Rounding(np.zeros(len(form.base)), quantum)
-    return Rounding((len(form.weights) + 4) * ROUNDOFF_64 * magnitudes)
+    errors = (len(form.weights) + 4) * ROUNDOFF_64 * magnitudes
+    if not quantum or magnitudes.max() >= quantum / ROUNDOFF_64:
+        return Rounding(errors)
+    exact = Rounding(np.zeros(len(form.base)), quantum)
+    return Rounding(errors, when_whole=exact) if reads_numbers else exact
+
+
+def _moves_in_whole_steps(feature: Feature) -> bool:
+    is_unrounded = feature.formula is not None and feature.step is None
+    return feature.is_number and not is_unrounded and feature.stride % 1 == 0

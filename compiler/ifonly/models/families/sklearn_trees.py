@@ -17,7 +17,7 @@ from ifonly.models.families.ensembles import (
     to_float32,
 )
 from ifonly.models.families.reading import Reading, counted, refusing
-from ifonly.models.forms import NotCompilable
+from ifonly.models.forms import QUANTUM, NotCompilable
 from ifonly.models.inputs import Features
 from ifonly.models.preprocessing.called import trace_encoder
 from ifonly.models.preprocessing.flow import Storage
@@ -50,6 +50,9 @@ def read_forest(forest: Any) -> Reading:
         trees = build_trees(scaled, np.zeros(nodes.values.shape[1]), features, to_float32, accepts)
         quantum = common_quantum(trees.values) if votes else None
         rounding = Rounding(trees.base, quantum) if quantum else summing_error(trees)
+        # Votes often tie in a deep forest, even if a few of its leaves are mixed.
+        if votes and not quantum and (trees.values[trees.left < 0] % 1 == 0).mean() > 0.5:
+            rounding = replace(rounding, when_whole=Rounding(trees.base, QUANTUM))
         return Scorer(trees, Link.VOTES if votes else Link.IDENTITY, lambda _: rounding)
 
     return Reading(description, compile, nodes)

@@ -1,4 +1,4 @@
-"""What is known of how a step's result runs with a number, so that not every value must be tried."""
+"""What is known of how a step's result runs with a number, so that few values need be tried."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,10 @@
 """One row's knapsack: narrow the options, refine those left, and divide where that falls short."""
 
+import heapq
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +28,8 @@ _FEW = 60
 _MANY = 6000
 # Refining is worth it while it could close this share of the gap between floor and best.
 _WORTHWHILE = 0.2
+# It is also done again after that gap has shrunk to this share.
+_PROGRESS = 0.8
 
 
 class Choice(NamedTuple):
@@ -32,6 +37,15 @@ class Choice(NamedTuple):
     codes: np.ndarray
     acts: np.ndarray
     key: tuple  # of two choices, the lower wins
+
+
+class _Part(NamedTuple):
+    """Options that wait, with what the step before learnt of them."""
+
+    table: np.ndarray
+    rate: float | None = None
+    floor: float = 0.0
+    gap: float = np.inf  # from floor to cap, when they were last refined
 
 
 class Filling:
@@ -48,17 +62,20 @@ class Filling:
         """Whether it ended in time, so that `best` is the best there is."""
         self._groups, self._demand = groups, demand
         self._cap, self._rounded = np.inf, None
-        waiting: list[tuple[np.ndarray, float | None]] = [(table, None)] if groups else []
+        waiting, serial = [(0.0, 0, _Part(table))] if groups else [], count(-1, -1)
         while waiting:
             if time.monotonic() > deadline:
                 self._offer(self._rounded)
                 return False
-            waiting += self._step(*waiting.pop())
+            for part in self._step(heapq.heappop(waiting)[2]):
+                # Depth comes first until there is a cost to beat, and then the lowest floor.
+                rank = part.floor if self._cap < np.inf else 0.0
+                heapq.heappush(waiting, (rank, next(serial), part))
         return True
 
-    def _step(self, table: np.ndarray, rate: float | None) -> list[tuple[np.ndarray, float | None]]:
+    def _step(self, part: _Part) -> list[_Part]:
         """What is left to search of these options, the most promising part last."""
-        if not self._is_whole(table):
+        if part.floor > self._cap or not self._is_whole(table := part.table):
             return []
         fits, growing = within_size(table, self._demand)
         table = table.compress(fits & (table[COST] <= self._cap), axis=1)
@@ -67,44 +84,47 @@ class Filling:
         if (is_unbounded := np.isinf(table[GAIN])).any():
             own = table[GROUP] == table[GROUP, is_unbounded.argmax()]
             if (own & ~is_unbounded).any():
-                return [(part, rate) for part in _divided(table, own & ~is_unbounded)]
-            return [(self._refined(table, is_unbounded), rate)]
+                return [part._replace(table=each) for each in _divided(table, own & ~is_unbounded)]
+            floor = float(np.minimum.reduceat(table[COST], group_starts(table)[0]).sum())
+            return [part._replace(table=self._refined(table, is_unbounded), floor=floor)]
 
-        relaxation, count = Relaxation(table, self._demand, rate), table.shape[1]
+        relaxation = Relaxation(table, self._demand, part.rate)
         if (rounded := relaxation.rounded()) is not None and rounded[COST].sum() < self._cap:
             self._cap, self._rounded = rounded[COST].sum(), rounded
         kept = relaxation.floors() <= self._cap
-        narrowed, is_open = table.compress(kept, axis=1), (table[IS_OPEN] > 0) & kept
+        narrowed = table.compress(kept, axis=1)
         if not self._is_whole(narrowed):
             return []
-        is_settled = rate is not None and abs(np.log(relaxation.rate / rate)) < 0.02
-        rate = relaxation.rate
-        if narrowed.shape[1] > _FEW and narrowed.shape[1] < count * (0.6 if is_settled else 1):
-            return [(narrowed, rate)]
+        is_settled = part.rate is not None and abs(np.log(relaxation.rate / part.rate)) < 0.02
+        part = _Part(narrowed, relaxation.rate, relaxation.floor, part.gap)
+        if _FEW < narrowed.shape[1] < table.shape[1] * (0.5 if is_settled else 0.8):
+            return [part]
+
+        is_open, gap = narrowed[IS_OPEN] > 0, self._cap - relaxation.floor
         if not is_open.any():
             excess, floor = relaxation.excesses()
-            try:
+            with suppress(TooMany):
                 room = self._cap - floor
                 self._offer(merge(narrowed, self._demand, excess[kept], room, self._tie_keys))
                 return []
-            except TooMany:
-                pass
         elif is_open.sum() <= _FEW // 4 or (
-            count < _MANY and growing is None and self._is_coarse(table, relaxation)
+            narrowed.shape[1] < _MANY
+            and (
+                gap < part.gap * _PROGRESS
+                or (growing is None and self._is_coarse(table, relaxation))
+            )
         ):
-            return [(self._refined(narrowed, is_open[kept]), rate)]
+            return [part._replace(table=self._refined(narrowed, is_open), gap=gap)]
 
-        if growing is not None and (growing := within_size(table, self._demand)[1]) is not None:
+        growing = None if growing is None else within_size(table, self._demand)[1]
+        if growing is None:
+            marked = relaxation.dilemma()
+        else:
             own = table[GROUP] == table[GROUP, growing]
             marked = own & (table[SIZE] > table[SIZE, own].min())
-        else:
-            marked = relaxation.dilemma()
-        if (
-            not marked.any()
-            or not (~marked & (table[GROUP] == table[GROUP, marked.argmax()])).any()
-        ):
-            return [(self._refined(narrowed, is_open[kept]), rate)]
-        return [(part, rate) for part in _divided(table, marked, kept)]
+        if not marked.any() or marked[table[GROUP] == table[GROUP, marked.argmax()]].all():
+            return [part._replace(table=self._refined(narrowed, is_open))]
+        return [part._replace(table=each) for each in _divided(table, marked, kept)]
 
     def _is_coarse(self, table: np.ndarray, relaxation: Relaxation) -> bool:
         """Whether the floor is low because open options promise too much."""

@@ -49,7 +49,7 @@ class Gains:
         start = float(inequality.weights @ self._terms.model.base)
         blur = ROUNDING * (self._magnitude + np.abs(terms).sum() + abs(start))
         bound = inequality.bound - inequality.tolerance - 4 * blur
-        if inequality.is_exact_for(readings) and 8 * blur < QUANTUM:
+        if not inequality.tolerance and 8 * blur < QUANTUM:
             quanta = inequality.bound / QUANTUM
             least = math.floor(quanta) + 1 if inequality.strict else math.ceil(quanta)
             bound = (least - 0.5) * QUANTUM

@@ -40,7 +40,7 @@ class Linked:
 
         self._intervals = intervals = Intervals(prices.moves)
         short = [each for each in link.rules if _is_short(ex.Or(tuple(each.conditions)))]
-        self._broken = [intervals.condition(each.broken) for each in short]
+        self._broken = [intervals.condition(r.broken) for r in short if r.name not in link.waived]
         self._avoided = [
             (intervals.condition(each.avoided), link.weights[each.name])
             for each in short
@@ -149,7 +149,7 @@ class Linked:
         link, prices, old = self._link, self._prices, self._prices.codes[None]
         acted = prices.moves.records(np.zeros(len(cost), dtype=np.intp), self._whole(points))
         acts = differs(old, acted)
-        sources, records = link.outcomes.of(old, acted, acts)
+        sources, records = link.outcomes.of(old, acted, acts, link.waived)
         acts, cost, changed = acts[sources], cost[sources], differs(old, records)
         gain = np.zeros(len(records))
         for column, at in zip(link.columns.tolist(), self._positions.tolist(), strict=True):

@@ -18,8 +18,14 @@ _LINKS_KEPT = 64
 class Link:
     """Some features, with the rules that bind them and read no other that can change."""
 
-    def __init__(self, layout: Layout, positions: frozenset[int], rules: tuple[Rule, ...]) -> None:
-        policy = layout.policy
+    def __init__(
+        self,
+        layout: Layout,
+        positions: frozenset[int],
+        rules: tuple[Rule, ...],
+        waived: tuple[str, ...],
+    ) -> None:
+        policy, self.waived = layout.policy, waived
         self.columns = np.array([c for c, at in enumerate(layout.grids) if at in positions], int)
         self.computed = [at for at in layout.computed if at in positions]
         self.evaluator = Evaluator(CheckedPolicy(policy.features, rules))
@@ -34,8 +40,8 @@ class Link:
 class Links:
     """Most rules never get in the way, so only `set` rules and formulas link from the start."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout, policy = layout, layout.policy
+    def __init__(self, layout: Layout, waived: tuple[str, ...]) -> None:
+        self._layout, self._waived, policy = layout, waived, layout.policy
         self._reads = {}
         for rule in policy.rules:
             targets = [ex.Name(each.feature) for each in getattr(rule, "assignments", ())]
@@ -64,7 +70,7 @@ class Links:
 
     def _build(self, positions: frozenset[int], names: frozenset[str]) -> Link:
         rules = tuple(rule for rule in self._layout.policy.rules if rule.name in names)
-        return Link(self._layout, positions, rules)
+        return Link(self._layout, positions, rules, self._waived)
 
     def _changeable(self, nodes: Iterable[ex.Expression]) -> frozenset[int]:
         layout = self._layout

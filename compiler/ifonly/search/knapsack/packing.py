@@ -1,11 +1,15 @@
 """The best counterfactual of one row, among those that act only on some features."""
 
+from copy import copy
+from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ifonly.evaluate.evaluator import Evaluator
+from ifonly.ir.features import Change, Feature
+from ifonly.ir.rules import CheckedPolicy, Limit, limit_name
 from ifonly.lower.layout import Layout, Original
 from ifonly.models.forms import ScoreGoal
 from ifonly.search.knapsack.filling import Choice, Filling
@@ -28,6 +32,7 @@ class Scope(NamedTuple):
     order: Order
     max_size: int | None
     among: Features
+    waived: tuple[str, ...]
     forced: int | None = None  # a feature that must be acted on
 
 
@@ -43,13 +48,49 @@ class Knapsack:
 
     def __init__(self, layout: Layout) -> None:
         assert isinstance(layout.goal, ScoreGoal)
-        self.layout, self.links, self.digits = layout, Links(layout), digit_table(layout)
-        self.evaluator = Evaluator(layout.policy)
-        self.gains = [[Gains(layout, each) for each in way] for way in layout.goal.alternatives]
+        self.layout, self.digits, self._goal = layout, digit_table(layout), layout.goal
+        self.waived: tuple[str, ...] = ()
+        self.links, self.evaluator = Links(layout, ()), Evaluator(layout.policy)
+        self._gains: dict[bool, list[list[Gains]]] = {}
         features = layout.policy.features
-        self.actionable = frozenset(at for at in layout.grids if features[at].is_actionable)
         self.ranked = np.array([at for at in range(len(features)) if at not in layout.formulas])
         self.weights = {rule.name: rule.weight for rule in layout.rules if rule.avoided}
+
+    @property
+    def actionable(self) -> Features:
+        features = self.layout.policy.features
+        return frozenset(at for at in self.layout.grids if features[at].is_actionable)
+
+    def gains(self, codes: np.ndarray) -> list[list[Gains]]:
+        """For each inequality of each alternative of that row's goal."""
+        exact, terms = self._goal.when_whole, self.layout.terms
+        is_whole = bool(exact and terms and not (codes[list(terms.features)] % 1 > 0).any())
+        if is_whole not in self._gains:
+            ways = exact if exact and is_whole else self._goal.alternatives
+            self._gains[is_whole] = [[Gains(self.layout, each) for each in way] for way in ways]
+        return self._gains[is_whole]
+
+    def waiving(self, names: tuple[str, ...]) -> "Knapsack":
+        """The same, where those rules and limits may be broken. Needs a waivable layout."""
+        other, layout = copy(self), copy(self.layout)
+        features = (
+            _unlimited(each, names) if at in layout.grids else each
+            for at, each in enumerate(layout.policy.features)
+        )
+        layout.policy = CheckedPolicy(tuple(features), layout.policy.rules)
+        other.layout, other.waived, other.links = layout, names, Links(layout, names)
+        return other
+
+
+def _unlimited(feature: Feature, waived: tuple[str, ...]) -> Feature:
+    lifted: dict[Limit, Any] = {
+        "change": Change.ANY,
+        "max_increase": None,
+        "max_decrease": None,
+        "fill": True,
+    }
+    keys = {str(key): to for key, to in lifted.items() if limit_name(key, feature.name) in waived}
+    return replace(feature, **keys) if keys else feature
 
 
 class Packing:
@@ -62,10 +103,10 @@ class Packing:
         assert original.readings is not None
         self._knapsack, self._old, self._readings = knapsack, original.codes, original.readings
         self._prices = Prices(knapsack.layout, knapsack.digits, original.codes)
-        self._heeded = knapsack.links.always
+        self._heeded, self.actionable = knapsack.links.always, knapsack.actionable
         self._needs = [
             max(((each.need(self._readings), each) for each in way), key=lambda pair: pair[0])
-            for way in knapsack.gains
+            for way in knapsack.gains(original.codes)
         ]
 
     def best(self, scope: Scope, deadline: float) -> Candidate | None:
@@ -79,7 +120,8 @@ class Packing:
             broken, avoided = [], []
             if knapsack.layout.rules:
                 new = choice.codes[None]
-                broken = [n for n, x in knapsack.evaluator.broken(old, new).items() if x[0]]
+                breaches = knapsack.evaluator.broken(old, new, knapsack.waived)
+                broken = [name for name, holds in breaches.items() if holds[0]]
                 avoided = [n for n, x in knapsack.evaluator.avoided(old, new).items() if x[0]]
             unheeded = set(filter(knapsack.links.can_heed, broken + avoided)) - self._heeded
             if unheeded and is_proved:
@@ -90,7 +132,7 @@ class Packing:
             actions = tuple(choice.acts.nonzero()[0].tolist())
             penalty = sum((knapsack.weights[name] for name in avoided), Fraction(0))
             units = int(choice.cost) % self._prices.per_penalty
-            candidate = Candidate(choice.codes, actions, penalty, units)
+            candidate = Candidate(choice.codes, actions, penalty, units, knapsack.waived)
             if not is_proved:
                 raise Unsettled(candidate)
             return candidate

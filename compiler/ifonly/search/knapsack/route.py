@@ -3,23 +3,27 @@
 import heapq
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import count
 
 import numpy as np
 
+from ifonly.ir.rules import limit_name
 from ifonly.lower.layout import SMALL_GRID, Layout, Original
+from ifonly.lower.limits import waivable_names
 from ifonly.models.forms import ScoreGoal
+from ifonly.search.best import try_waivers
 from ifonly.search.compiled import CompiledRoute
 from ifonly.search.judge import Judge
 from ifonly.search.knapsack.packing import Knapsack, Packing, Scope, Unsettled
-from ifonly.search.questions import Candidate, Case, Finder, Found, Wanted
+from ifonly.search.questions import Candidate, Case, Finder, Found, Order, Wanted
 from ifonly.search.trial.routes import BlackBoxRoute
 
 # The knapsack's share of a row's time, and the most seconds that it gets for one question. Where
 # all grids are small clingo is quick too, and it learns from rules, so it takes over early.
 _SHARE, _LONGEST, _LONGEST_ON_SMALL_GRIDS = 0.7, 30.0, 0.25
-_MOST_SCOPES = 20_000
+_MOST_SCOPES, _MOST_CELLS = 20_000, 5000
 
 
 class KnapsackRoute(CompiledRoute):
@@ -30,15 +34,13 @@ class KnapsackRoute(CompiledRoute):
 
     @staticmethod
     def suits(layout: Layout) -> bool:
-        if layout.terms is None or layout.waivable or not isinstance(layout.goal, ScoreGoal):
+        if layout.terms is None or not isinstance(layout.goal, ScoreGoal):
             return False
         grows = all(layout.scales[at].always_grows for at in layout.grids)
         return bool(layout.grids) and grows and all(layout.goal.alternatives)
 
     def finder(self, case: Case, original: Original) -> Finder:
-        with case.clock_stopped():
-            knapsack = self.knapsack
-        return KnapsackFinder(self, knapsack, case, original)
+        return KnapsackFinder(self, case, original)
 
     def fallback(self, case: Case, original: Original) -> Finder:
         if self.layout.curves:
@@ -59,21 +61,20 @@ class KnapsackRoute(CompiledRoute):
 
 
 class KnapsackFinder:
-    def __init__(
-        self, route: KnapsackRoute, knapsack: Knapsack, case: Case, original: Original
-    ) -> None:
-        self._route, self._case, self._original = route, case, original
-        self._packing, self._actionable = Packing(knapsack, original), knapsack.actionable
-        self.least_size = route.layout.least_size
+    def __init__(self, route: KnapsackRoute, case: Case, original: Original) -> None:
+        self._route, self._case, self._original, layout = route, case, original, route.layout
+        self.least_size = layout.least_size
+        self._packings: dict[tuple[str, ...], Packing] = {}
         self._known: dict[Scope, Candidate | None] = {}
-        self._solver: Finder | None = None
-        is_small = all(grid.size <= SMALL_GRID for grid in route.layout.grids.values())
-        is_small &= not route.layout.curves
-        self._longest = _LONGEST_ON_SMALL_GRIDS if is_small else _LONGEST
+        self._has_given_up = False
+        is_small = all(grid.size <= SMALL_GRID for grid in layout.grids.values())
+        self._longest = _LONGEST_ON_SMALL_GRIDS if is_small and not layout.curves else _LONGEST
 
     def find(self, wanted: Wanted) -> Found:
+        if wanted.order == "waivers":
+            return self._fewest_waivers(wanted)
         fallback = None
-        if self._solver is None:
+        if not self._has_given_up:
             now = time.monotonic()
             deadline = now + min((self._case.deadline - now) * _SHARE, self._longest)
             try:
@@ -83,19 +84,44 @@ class KnapsackFinder:
             except Unsettled as unsettled:
                 fallback = unsettled.candidate
             fallback = fallback if fallback and self._is_sound(fallback, wanted) else None
-            self._solver = self._route.fallback(self._case, self._original)
+            self._has_given_up = True
         found = self._solver.find(wanted)
         if fallback is None or found.proved:
             return found
         answers = filter(None, [found.candidate, fallback])
         return Found(min(answers, key=lambda each: self._rank(each, wanted)), wanted.order is None)
 
+    @cached_property
+    def _solver(self) -> Finder:
+        return self._route.fallback(self._case, self._original)
+
+    def _fewest_waivers(self, wanted: Wanted) -> Found:
+        """clingo chooses a waiver best, unless it would need an atom for each of many values."""
+        layout, old = self._route.layout, self._original.codes
+        if not layout.curves and sum(map(len, layout.starts.values())) <= _MOST_CELLS:
+            return self._solver.find(wanted)
+        present = (each for each, x in zip(layout.policy.features, old, strict=True) if x == x)
+        idle = {limit_name("fill", each.name) for each in present}
+        names = [name for name in waivable_names(layout) if name not in idle]
+        outcome = try_waivers(self, "size", replace(wanted, order=None), names, self._case)
+        return Found(next(iter(outcome.candidates), None), outcome.proved)
+
+    def _packing(self, waived: tuple[str, ...]) -> Packing:
+        if waived not in self._packings:
+            with self._case.clock_stopped():
+                knapsack = self._route.knapsack
+                knapsack.gains(self._original.codes)
+            knapsack = knapsack.waiving(waived) if waived else knapsack
+            self._packings[waived] = Packing(knapsack, self._original)
+        return self._packings[waived]
+
     def _best(self, wanted: Wanted, deadline: float) -> Candidate | None:
         """Where the best of a scope covers an excluded set, try without each member in turn."""
         if wanted.except_records:
             raise Unsettled
-        among = self._actionable if wanted.among is None else self._actionable & wanted.among
-        whole = Scope("distance" if wanted.order == "distance" else "size", wanted.max_size, among)
+        packing = self._packing(waived := wanted.waiving or ())
+        among = packing.actionable if wanted.among is None else packing.actionable & wanted.among
+        whole = Scope(_order_of(wanted), wanted.max_size, among, waived)
         forced = [None] if wanted.one_of is None else sorted(wanted.one_of & among)
         scopes: Iterator[Scope] = (whole._replace(forced=each) for each in forced)
         seen: set[Scope] = set()
@@ -105,7 +131,7 @@ class KnapsackFinder:
             for scope in (each for each in scopes if each not in seen):
                 seen.add(scope)
                 if scope not in self._known:
-                    self._known[scope] = self._packing.best(scope, deadline)
+                    self._known[scope] = packing.best(scope, deadline)
                 if candidate := self._known[scope]:
                     rank = self._rank(candidate, wanted)
                     heapq.heappush(waiting, (rank, next(serial), scope, candidate))
@@ -122,12 +148,18 @@ class KnapsackFinder:
 
     def _rank(self, candidate: Candidate, wanted: Wanted) -> tuple:
         values = np.nan_to_num(candidate.codes[self._route.knapsack.ranked], nan=-np.inf)
-        return candidate.cost("distance" if wanted.order == "distance" else "size"), values.tolist()
+        return candidate.cost(_order_of(wanted)), values.tolist()
 
     def _is_sound(self, candidate: Candidate, wanted: Wanted) -> bool:
         if any(each <= set(candidate.actions) for each in wanted.not_covering):
             return False
-        if self._case.obstacle(candidate, ()) is not None:
+        if self._case.obstacle(candidate, candidate.waived) is not None:
             return False
-        is_admitted = self._route.judge.admits(self._original.codes, candidate)
+        is_admitted = bool(candidate.waived) or self._route.judge.admits(
+            self._original.codes, candidate
+        )
         return is_admitted and self._case.confirm(candidate.codes)
+
+
+def _order_of(wanted: Wanted) -> Order:
+    return "distance" if wanted.order == "distance" else "size"
