@@ -3,8 +3,8 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from fractions import Fraction
 
 from ifonly.emit.any_row.policy import OpenPolicy
@@ -16,9 +16,10 @@ from ifonly.solve.solver import Solver
 
 # One hard question may use this share of the time, so that the others are still asked.
 _SHARE = 0.2
-# A plainer witness is worth less than an answer, and few people read more than the first ones.
-_SHARE_TO_POLISH = 0.02
-_MOST_POLISHED = 25
+# Wishes are worth less than answers, and few people read more than the first witnesses.
+_SHARE_FOR_WISHES = 0.02
+_MOST_POLISHED = 20
+_EASY_CONFLICTS = 1000
 
 
 class Undecided(Exception):
@@ -31,7 +32,7 @@ class Example:
 
     old: dict[str, Value]
     new: dict[str, Value]
-    holds: frozenset[int] = field(default_factory=frozenset)  # of the literals asked about
+    holds: frozenset[int]  # of the literals asked about
 
 
 class Prover:
@@ -40,7 +41,7 @@ class Prover:
     def __init__(self, spans: Mapping[str, Span], seconds: float | None) -> None:
         self._seconds = math.inf if seconds is None else seconds
         self._deadline = time.monotonic() + self._seconds
-        self._solver = Solver("", ["--save-progress=0", "--sign-def=neg", "--eq=0"])
+        self._solver = Solver("", ["--heuristic=Domain", "--sign-def=neg"])
         self.circuit = SharingCircuit(self._solver)
         self.algebra = SharingAlgebra(self.circuit)
         self.variables = {name: Variable.choose(span, self.algebra) for name, span in spans.items()}
@@ -70,8 +71,6 @@ class Prover:
         asked: Iterable[int] = (),
     ) -> Example | None:
         """A witness that is plain in the `shown` features, and meets most of the wishes."""
-        if not self.is_possible(literals):
-            return None
         found: list[Example] = []
 
         def read(is_true: Callable[[int], bool]) -> None:
@@ -79,10 +78,14 @@ class Prover:
             old, new = ({name: pair[side] for name, pair in pairs.items()} for side in (0, 1))
             found.append(Example(old, new, frozenset(filter(is_true, asked))))
 
+        if not self._solve(literals, _SHARE, read):
+            return None
         self._examples += 1
-        wishes = [*wishes, *self._plainness(shown)] if self._examples <= _MOST_POLISHED else []
-        self._solve_with_wishes(literals, wishes, read)
-        return found[0]
+        if self._examples <= _MOST_POLISHED:
+            with suppress(Undecided):
+                wishes = [*wishes, *self._plainness(shown)]
+                self._solve_with_wishes(literals, wishes, read)
+        return found[-1]
 
     def conflict(self, literals: Sequence[int], kept: Mapping[str, int]) -> list[str] | None:
         """Names of `kept` that rule the literals out, or None if all together do not.
@@ -92,14 +95,24 @@ class Prover:
         if self.is_possible([*literals, *kept.values()]):
             return None
         names = [name for name, literal in kept.items() if literal in self._core]
-        for name in reversed(names.copy()):
-            fewer = [each for each in names if each != name]
-            try:
-                if name in names and not self._solve([*literals, *map(kept.get, fewer)], _SHARE):
-                    names = [each for each in fewer if kept[each] in self._core]
-            except Undecided:
-                break
-        return names
+
+        def narrowed(tried: list[str]) -> list[str] | None:
+            if self._solve([*literals, *(kept[name] for name in tried)], _SHARE):
+                return None
+            return [name for name in tried if kept[name] in self._core]
+
+        with suppress(Undecided):
+            # clingo blames every assumption up to the one that failed. Moving that one to the
+            # front leaves few behind it.
+            moved = 0
+            while moved + 1 < len(names):
+                names = narrowed([*names[:moved], names[-1], *names[moved:-1]]) or []
+                moved += 1
+            for name in names.copy():
+                if name in names:
+                    fewer = narrowed([each for each in names if each != name])
+                    names = names if fewer is None else fewer
+        return [name for name in kept if name in names]
 
     def some_possible(self, literals: Sequence[int], groups: Iterable[Sequence[int]]) -> set[int]:
         """Goals that are possible with the literals, found many to a model. Some may be missed.
@@ -143,27 +156,24 @@ class Prover:
         wishes: Sequence[int],
         read: Callable[[Callable[[int], bool]], None],
     ) -> None:
-        """Gives up the last wish of each conflict, until the rest can be met."""
-        wishes = [each for each in dict.fromkeys(wishes) if abs(each) != self.circuit.true]
+        """The solver tries the wishes first, in order, and drops those that cannot be met."""
+        by_atom: dict[int, int] = {}
+        for wish in wishes:
+            by_atom.setdefault(abs(wish), wish)
+        switch = self._solver.switch()
+        self._solver.prefer(list(by_atom.values()), switch)
         try:
-            while wishes:
-                if self._solve([*literals, *wishes], _SHARE_TO_POLISH, read):
-                    return
-                in_the_way = [each for each in wishes if each in self._core]
-                if not in_the_way:
-                    return
-                wishes.remove(in_the_way[-1])
-        except Undecided:
-            pass
-        self._solve(literals, _SHARE, read)
+            self._solve([switch, *literals], _SHARE_FOR_WISHES, read)
+        finally:
+            self._solver.release(switch)
 
     def _solve(
         self,
-        literals: Iterable[int | None],
+        literals: Iterable[int],
         share: float,
         read: Callable[[Callable[[int], bool]], None] | None = None,
     ) -> bool:
-        assumed = [each for each in literals if each and each != self.circuit.true]
+        assumed = [each for each in literals if each != self.circuit.true]
         self._core = {self.circuit.false}
         if self.circuit.false in assumed:
             return False
@@ -173,12 +183,14 @@ class Prover:
             found.append(read and read(is_true))
             return False
 
-        finished = self._solver.solve(
-            assumed,
-            on_model,
-            should_stop=lambda: time.monotonic() >= deadline,
-            on_core=self._core.update,
-        )
-        if not (found or finished):
-            raise Undecided
-        return bool(found)
+        for conflicts in (_EASY_CONFLICTS, None):
+            finished = self._solver.solve(
+                assumed,
+                on_model,
+                should_stop=lambda: time.monotonic() >= deadline,
+                on_core=self._core.update,
+                conflicts=conflicts,
+            )
+            if found or finished:
+                return bool(found)
+        raise Undecided

@@ -21,6 +21,8 @@ from ifonly.explaining.confirming import labels_and_scores
 from ifonly.explaining.results import Move
 from ifonly.ir import expressions as ex
 from ifonly.ir.diagnostics import Diagnostic, OptionError
+from ifonly.ir.features import Change
+from ifonly.ir.rules import limit_name
 from ifonly.models.forms import Model
 from ifonly.models.importing import import_model
 from ifonly.models.targets import Target, check_target, targets_for
@@ -109,7 +111,11 @@ def _by_policy(
     causes: Mapping[str, str | None] = evaluator.causes(old[0], new[0], proposed) or {
         name: None for name in moved if name not in proposed
     }
-    as_it_stands = evaluator.breaks(old)
+    as_it_stands, broken = evaluator.breaks(old), evaluator.broken(old, new)
+    for feature in policy.features:
+        # One mistake gives one error: what may not change at all has no domain to leave.
+        if feature.change is Change.NEVER and not feature.has_domain:
+            broken.pop(limit_name("domain", feature.name), None)
 
     def breaches(verdicts: dict[str, np.ndarray]) -> list[Breach]:
         return [
@@ -126,7 +132,7 @@ def _by_policy(
         id=pairs.before.ids[0],
         changes={name: moves[name] for name in proposed},
         consequences={name: replace(moves[name], rule=rule) for name, rule in causes.items()},
-        broken=breaches(evaluator.broken(old, new)),
+        broken=breaches(broken),
         avoided=breaches(evaluator.avoided(old, new)),
         decision=None,
         remedy=None,
