@@ -27,27 +27,6 @@ PIGEONS = "1 { in(P, 1..13) } 1 :- P = 1..14. :- in(P, H), in(Q, H), P < Q."
 
 
 @pytest.fixture
-def policy_of(tmp_path):
-    def load(text):
-        (tmp_path / "policy.yaml").write_text(text, encoding="utf-8")
-        return ifonly.load_policy(tmp_path / "policy.yaml")
-
-    return load
-
-
-@pytest.fixture
-def rule_model(tmp_path):
-    def write(condition):
-        path = tmp_path / "model.yaml"
-        path.write_text(
-            f"rules:\n- if: {condition}\n  then: good\ndefault: bad\n", encoding="utf-8"
-        )
-        return ifonly.load_model(path)
-
-    return write
-
-
-@pytest.fixture
 def forest(policy_of):
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.integers(0, 20, (400, 4)), columns=list("abcd"))

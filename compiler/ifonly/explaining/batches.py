@@ -54,8 +54,17 @@ def explain_rows(
             findings, confirmed = answer_rows(inquiry, rows, refused)
             for index, found in findings.items():
                 parts[index] |= _answer(setting.policy, found, confirmed)
+                if parts[index].get("blocked_by") == [] and setting.model.labels is None:
+                    parts[index]["message"] = parts[index]["message"] or _doubt(target)
     shared: dict[str, Any] = {"provenance": provenance, "policy": setting.bare_policy}
     return [Result(first_row + at, rows.ids[at], **part, **shared) for at, part in enumerate(parts)]
+
+
+def _doubt(target: Target) -> str | None:
+    """A model that does not list its labels cannot refuse a misspelt one."""
+    if target.range is not None or target.inverted:
+        return None
+    return f"no record tried was given `{target}`: check that the model spells its label so"
 
 
 def _already(policy: CheckedPolicy, options: Options) -> dict[str, Any]:

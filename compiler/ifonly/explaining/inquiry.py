@@ -9,8 +9,10 @@ import numpy as np
 
 from ifonly.emit.circuit import OutOfRange
 from ifonly.evaluate.records import Rows
+from ifonly.explaining.failures import with_culprit
 from ifonly.explaining.options import Options
 from ifonly.explaining.setting import Purpose, Setting
+from ifonly.ir.diagnostics import ModelError
 from ifonly.ir.rules import CheckedPolicy, limit_name
 from ifonly.lower.layout import Original
 from ifonly.models.targets import Target
@@ -53,7 +55,11 @@ class Inquiry:
 
     def search(self, index: int, seconds: float, trusting: bool) -> Findings:
         def consult(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            prediction = self.setting.predict(self._rows, np.full(len(codes), index), codes)
+            try:
+                prediction = self.setting.predict(self._rows, np.full(len(codes), index), codes)
+            except ModelError as error:
+                named = with_culprit(error, self.setting, self._rows, index, codes, case.deadline)
+                raise named from error.__cause__
             return self.target.reached(prediction), self.target.nearness(prediction)
 
         case = Case(self._rows, index, consult, time.monotonic() + seconds, trusting)
@@ -103,7 +109,9 @@ class Inquiry:
         if unscored:
             case.notes["reasons()"] = (
                 f"with no values to choose from, {', '.join(unscored)} could not be scored as"
-                " a reason: give the policy `data`, or state `values`, or `min` and `max`"
+                " a reason: state `values`, or `min` and `max`"
+                + ", or give the policy `data`"
+                * (self.setting.policy.data is None)
             )
         # Reasons are no advice, so nobody has to take them step by step.
         case.obstacle = lambda *_: None

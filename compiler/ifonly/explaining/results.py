@@ -21,7 +21,7 @@ class Move:
 
     def to_dict(self) -> dict[str, Any]:
         cause = {} if self.rule is None else {"rule": self.rule}
-        return {"from": self.old, "to": self.new, **cause}
+        return {"from": _for_json(self.old), "to": _for_json(self.new), **cause}
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +50,9 @@ class Counterfactual:
             "size": self.size,
             "penalty": self.penalty,
             "distance": self.distance,
-            "label": self.label,
+            "label": _for_json(self.label),
             "score": self.score,
-            "record": _without_nan(self.record),
+            "record": _for_json(self.record),
             "avoided": self.avoided,
             "ranges": ranges,
             "steps": self.steps,
@@ -100,9 +100,9 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         return {
             "row": self.row,
-            "id": self.id,
+            "id": _for_json(self.id),
             "status": self.status,
-            "label": self.label,
+            "label": _for_json(self.label),
             "score": self.score,
             "breaks": self.breaks,
             "size_at_least": self.size_at_least,
@@ -114,8 +114,8 @@ class Result:
             "blocked_by": self.blocked_by,
             "if_waived": self.if_waived and self.if_waived.to_dict(),
             "message": self.message,
-            "original": _without_nan(self.original),
-            "provenance": self.provenance,
+            "original": _for_json(self.original),
+            "provenance": _for_json(self.provenance),
         }
 
     @classmethod
@@ -148,6 +148,12 @@ class Result:
         return results_html([self])
 
 
-def _without_nan(record: dict[str, Any]) -> dict[str, Any]:
-    """JSON has no NaN, which is how a model is given an empty cell."""
-    return {name: None if value != value else value for name, value in record.items()}
+def _for_json(value: Any) -> Any:
+    """JSON has no NaN, which is how a model is given an empty cell, and no dates or intervals."""
+    if isinstance(value, float):
+        return None if value != value else value
+    if isinstance(value, dict):
+        return {name: _for_json(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_for_json, value))
+    return value if value is None or isinstance(value, str | int) else str(value)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ifonly.models.calling import Caller
+from ifonly.models.dtypes import Dtypes
 from ifonly.models.errors import model_error
 from ifonly.models.estimators import import_estimator
 from ifonly.models.fingerprints import fingerprint
@@ -20,6 +21,8 @@ from ifonly.models.table_models import import_table
 
 if TYPE_CHECKING:
     from ifonly.policy import Policy
+
+_PREDICTING = ("predict", "predict_proba")
 
 
 def import_model(source: Any, policy: "Policy") -> Model:
@@ -53,8 +56,10 @@ def _import(source: Any, policy: "Policy") -> Model:
         )
     if hasattr(source, "predict"):
         return import_estimator(source, policy)
+    if getattr(source, "__name__", None) in _PREDICTING and hasattr(_owner(source), "fit"):
+        return import_estimator(_owner(source), policy)
     if callable(source):
-        return _import_function(source)
+        return _import_function(source, policy)
     raise model_error(
         "not-a-model",
         f"a {type(source).__name__} is not a model",
@@ -62,14 +67,25 @@ def _import(source: Any, policy: "Policy") -> Model:
     )
 
 
-def _import_function(function: Any) -> Model:
+def _owner(method: Any) -> Any:
+    """The estimator of `model.predict`, which is what other explainers ask for."""
+    bound = getattr(method, "__self__", None)
+    return bound if hasattr(bound, "predict") else None
+
+
+def _import_function(function: Any, policy: "Policy") -> Model:
+    if not policy.columns:
+        raise model_error(
+            "unnamed-columns",
+            "a function is given the policy's columns, and the policy lists none",
+            "list each column that it reads under `features`: `others` cannot tell which they are",
+        )
     description = f"function `{getattr(function, '__name__', type(function).__name__)}`"
     return Model(
         description=description,
         columns=(),
         labels=None,
-        # The copy keeps a function that edits its argument from changing our records.
-        predict=Caller(description, lambda frame: frame.copy(), function),
+        predict=Caller(description, Dtypes.of(policy), function),
         fingerprint=fingerprint(function),
         goal=lambda *_: OpaqueGoal("a function can only be called"),
     )

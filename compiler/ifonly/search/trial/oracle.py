@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Iterator
 from itertools import compress
 
@@ -12,6 +13,7 @@ from ifonly.search.questions import Case
 
 _SECONDS_A_BATCH = 0.1
 _LARGEST_BATCH = 32_768
+_CALLS_COMPARED = 4
 _MOST_REMEMBERED = 500_000
 
 
@@ -27,8 +29,13 @@ class Pace:
 
     def __init__(self) -> None:
         self.batch = 1
-        self.seconds_a_record = 0.0  # for planning: hopeful until measured
+        self._recent = deque([0.0], maxlen=_CALLS_COMPARED)
         self._most_a_record = self._seconds_a_call = math.inf
+
+    @property
+    def seconds_a_record(self) -> float:
+        """For planning. It is hopeful, so that one stalled call does not put an end to proofs."""
+        return min(self._recent)
 
     def affordable(self, deadline: float) -> int:
         """A batch that ends in time even if the model is half as fast as it has been."""
@@ -51,15 +58,14 @@ class Pace:
     def _learn(self, records: int, seconds: float) -> None:
         self._seconds_a_call = min(self._seconds_a_call, seconds)
         each, aim = seconds / records, max(_SECONDS_A_BATCH, 4 * self._seconds_a_call)
-        # A short call on a few records mostly measures the call, so it can only give a ceiling.
-        if seconds > _SECONDS_A_BATCH / 2 or records >= 1000:
-            self._most_a_record = each
-            self.seconds_a_record = (seconds - self._seconds_a_call) / records
-        else:
-            self._most_a_record = min(self._most_a_record, each)
-            self.seconds_a_record = min(self.seconds_a_record, each)
+        is_long = seconds > _SECONDS_A_BATCH / 2
+        self._most_a_record = each if is_long else min(self._most_a_record, each)
         fitting = min(max(int(aim / each), 1), 16 * records, _LARGEST_BATCH)
-        self.batch = fitting if seconds > aim else max(self.batch, fitting)
+        # A batch far from full mostly measures the cost of a call.
+        is_telling = 2 * records >= min(self.batch, 2000)
+        if is_telling:
+            self._recent.append((seconds - self._seconds_a_call) / records)
+        self.batch = fitting if is_telling and seconds > aim else max(self.batch, fitting)
 
 
 class Oracle:
