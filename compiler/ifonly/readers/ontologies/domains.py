@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rdflib import OWL, RDF, RDFS, XSD, Literal, URIRef
 from rdflib.term import Node
@@ -28,7 +28,9 @@ from ifonly.readers.ontologies.literals import (
 from ifonly.readers.ontologies.signature import Signature, filler_of, one_of
 from ifonly.readers.ontologies.terms import Axiom, Part, Term, is_a, parts_of
 from ifonly.readers.ontologies.value_sets import NUMBERS, ValueSet, listing, numbers_within
-from ifonly.readers.sample import Profile
+
+if TYPE_CHECKING:
+    from ifonly.readers.sample import Profile
 
 _NUMERIC_BUILT_INS = frozenset(
     SWRLB[name]
@@ -103,7 +105,7 @@ class Domains:
                         found &= self.signature.values(self.anything, each)
         return found
 
-    def guess(self, link: Node, stated: FeatureDraft, profile: Profile | None) -> FeatureDraft:
+    def guess(self, link: Node, stated: FeatureDraft, profile: "Profile | None") -> FeatureDraft:
         """`stated` holds what the author said of the feature outright."""
         ranges = self.ranges(link)
         allowed = self.allowed([filler for filler, _ in ranges])
@@ -126,7 +128,7 @@ class Domains:
         self,
         link: Node,
         stated: FeatureDraft,
-        profile: Profile | None,
+        profile: "Profile | None",
         allowed: ValueSet,
         parts: list[Any],
     ) -> dict[str, Any]:
@@ -179,7 +181,7 @@ class Domains:
         return sorted(set(found or (k for k in kinds[1:] if not children(k))), key=str)
 
     def _listed(
-        self, members: list[Node], stated: FeatureDraft, profile: Profile | None
+        self, members: list[Node], stated: FeatureDraft, profile: "Profile | None"
     ) -> dict[str, Any]:
         is_ranked = all(member in self.ranks for member in members)
         members = sorted(members, key=self.ranks.__getitem__) if is_ranked else members
@@ -195,7 +197,7 @@ class Domains:
         # Protégé sorts an enumeration, so its order says nothing of which value is higher.
         return {} if stated.get("type") is Kind.ORDINAL else {"values": values}
 
-    def spelt(self, member: Node, profile: Profile | None = None) -> Category:
+    def spelt(self, member: Node, profile: "Profile | None" = None) -> Category:
         """A literal or an individual as a category, in the data's spelling if it has one."""
         value: Any = (
             literal_value(member) if isinstance(member, Literal) else self.ontology.name(member)
@@ -205,7 +207,7 @@ class Domains:
             value = value if found is None else found
         return plain(value) if isinstance(value, Fraction) else value
 
-    def _by_use(self, link: Node, allowed: ValueSet, profile: Profile | None) -> dict[str, Any]:
+    def _by_use(self, link: Node, allowed: ValueSet, profile: "Profile | None") -> dict[str, Any]:
         is_text = not allowed.is_empty and (allowed & NUMBERS).is_empty
         if is_text or self.signature.is_object_property(link):
             return {"type": Kind.CATEGORY}
@@ -261,7 +263,7 @@ def _conjuncts(part: Part) -> list[Any]:
     return [part]
 
 
-def _bounds(parts: list[Any], allowed: ValueSet, profile: Profile | None) -> dict[str, Any]:
+def _bounds(parts: list[Any], allowed: ValueSet, profile: "Profile | None") -> dict[str, Any]:
     """An excluded end stays in the domain of a decimal: the range's own rule keeps it out."""
     intervals = list(allowed.intervals())
     if not intervals:

@@ -4,9 +4,8 @@ import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pandas import DataFrame
 from rdflib import SH, Literal, URIRef
 from rdflib.term import Node
 
@@ -34,11 +33,17 @@ from ifonly.readers.ontologies.signature import Signature
 from ifonly.readers.ontologies.swrl import is_query
 from ifonly.readers.ontologies.terms import Axiom
 from ifonly.readers.ontologies.vocabulary import Vocabulary
-from ifonly.readers.sample import Sample
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 def read_ontologies(
-    sources: Sequence[Any], *, stated: Draft, columns: Sequence[str] | None, data: DataFrame | None
+    sources: Sequence[Any],
+    *,
+    stated: Draft,
+    columns: Sequence[str] | None,
+    data: "DataFrame | None",
 ) -> Draft:
     """What the sources say, beside the YAML in `stated`. `columns` is None if none are known."""
     with _collector_paused():
@@ -69,7 +74,11 @@ def _first_file(ontology: Ontology) -> Origin:
 
 class Reading:
     def __init__(
-        self, ontology: Ontology, yaml: Draft, columns: Sequence[str] | None, data: DataFrame | None
+        self,
+        ontology: Ontology,
+        yaml: Draft,
+        columns: Sequence[str] | None,
+        data: "DataFrame | None",
     ) -> None:
         self.ontology, self.yaml = ontology, yaml
         self.vocabulary = Vocabulary(ontology)
@@ -77,7 +86,12 @@ class Reading:
         self.positions: dict[str, tuple] = {}  # of the rules that an annotation numbers
         self.written = self.vocabulary.settings()  # the drafts that annotations spell
         self.written += self.vocabulary.concepts()
-        self.table = Table(self._all_written(), columns, None if data is None else Sample(data))
+        sample = None
+        if data is not None:
+            from ifonly.readers.sample import Sample  # pandas is slow to import
+
+            sample = Sample(data)
+        self.table = Table(self._all_written(), columns, sample)
         self.is_ignored = Ignoring(ontology, self.table.stated.settings.get("ignore"))
         self.has_shapes = any(str(each).startswith(str(SH)) for each in ontology.predicates)
         self.axioms = read_axioms(ontology)

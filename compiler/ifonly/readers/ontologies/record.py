@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rdflib.term import Node
 
@@ -22,7 +22,9 @@ from ifonly.readers.ontologies.formulas import Formula, has
 from ifonly.readers.ontologies.graph import local_name
 from ifonly.readers.ontologies.terms import Axiom
 from ifonly.readers.ontologies.value_sets import NUMBERS, ValueSet, listing, numbers_within
-from ifonly.readers.sample import Profile, Sample
+
+if TYPE_CHECKING:
+    from ifonly.readers.sample import Profile, Sample
 
 
 @dataclass
@@ -41,14 +43,14 @@ class Table:
 
     stated: Draft
     columns: Sequence[str] | None
-    sample: Sample | None
+    sample: "Sample | None"
 
     def feature(self, name: str) -> FeatureDraft:
         return next(
             (each for each in self.stated.features if each.name == name), FeatureDraft(name)
         )
 
-    def profile(self, name: str) -> Profile | None:
+    def profile(self, name: str) -> "Profile | None":
         place = self.sample.places([name]).get(name) if self.sample else None
         if self.sample is None or place is None:
             return None
