@@ -21,6 +21,9 @@ def plain_cell(cell: Any) -> Any:
     if isinstance(cell, np.float32 | np.float16):
         # Widening would turn the 0.1 that the user sees into 0.10000000149.
         cell = float(str(cell))
+    elif isinstance(cell, np.datetime64 | np.timedelta64):
+        # `item` would give a count of nanoseconds.
+        cell = pd.Timestamp(cell) if isinstance(cell, np.datetime64) else pd.Timedelta(cell)
     elif isinstance(cell, np.generic):
         cell = cell.item()
     if isinstance(cell, str):

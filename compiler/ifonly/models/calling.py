@@ -10,6 +10,7 @@ import pandas as pd
 
 from ifonly.ir.diagnostics import IfonlyError
 from ifonly.models.decisions import Cutoff
+from ifonly.models.dtypes import Dtypes
 from ifonly.models.errors import cause_of, model_error
 from ifonly.models.forms import Prediction
 from ifonly.models.preprocessing.flow import standard_cells
@@ -23,6 +24,7 @@ class Feeder:
     as_array: bool = False
     blanks: dict[str, Any] = field(default_factory=dict)
     categories: dict[str, list[Hashable]] = field(default_factory=dict)
+    dtypes: Dtypes | None = None
 
     def __call__(self, frame: pd.DataFrame) -> Any:
         if list(frame.columns) != list(self.columns):
@@ -40,7 +42,7 @@ class Feeder:
             frame = pd.DataFrame({name: changes.get(name, cells) for name, cells in frame.items()})
         if self.as_array and not self.categories:
             return _as_matrix(frame)
-        return frame
+        return self.dtypes(frame) if self.dtypes else frame
 
     def _standardised(self, name: str, column: pd.Series) -> pd.Series:
         cells = standard_cells(column.to_numpy(), self.blanks.get(name, np.nan))

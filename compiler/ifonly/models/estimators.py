@@ -11,6 +11,7 @@ from ifonly.ir.diagnostics import IfonlyError
 from ifonly.ir.features import Column
 from ifonly.models.calling import Caller, Feeder
 from ifonly.models.decisions import Cutoff, Scorer, score_goal
+from ifonly.models.dtypes import Dtypes
 from ifonly.models.errors import cause_of, model_error
 from ifonly.models.families import linear, sklearn_trees
 from ifonly.models.families.catboost import read_catboost
@@ -73,6 +74,11 @@ def import_estimator(model: Any, policy: "Policy") -> Model:
         compiled = OpaqueGoal(_why_not_compiled(error))
     if is_named:
         names = _without_dropped(names, parts, policy)
+    dtypes = Dtypes.of(policy)
+    if times := [name for name in names if dtypes.is_time(name) and name not in flow.columns]:
+        compiled = OpaqueGoal(f"it computes with the dates or times in `{times[0]}`")
+    if isinstance(compiled, OpaqueGoal):
+        feed = replace(feed, dtypes=dtypes.without([*feed.categories, *flow.columns]))
 
     description = reading.description + " in a pipeline" * bool(parts.steps)
     classes = getattr(called, "classes_", None)

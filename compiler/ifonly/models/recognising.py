@@ -31,8 +31,10 @@ class Parts:
 
 def take_apart(model: Any) -> Parts:
     name = library_name(model, "sklearn")
-    if name == "Pipeline":
+    if name == "Pipeline" or library_name(model, "imblearn") == "Pipeline":
         *steps, last = (step for _, step in model.steps)
+        # A sampler, such as SMOTE, acts only while the pipeline is fitted.
+        steps = [step for step in steps if name or not hasattr(step, "fit_resample")]
         inner = take_apart(last)
         return replace(inner, steps=(*steps, *inner.steps))
     if name == "FrozenEstimator":

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ifonly.evaluate.spelling import folded, number_in
 from ifonly.ir.diagnostics import Diagnostic, OptionError, nearest
 from ifonly.ir.numbers import plain
 from ifonly.models.errors import model_error
@@ -123,11 +124,36 @@ def targets_for(
     model: Model, target: Any, threshold: float | None, prediction: Prediction
 ) -> list[Target]:
     """The target of each predicted row. By default it is any label but the row's own."""
-    if (stated := check_target(model, target, threshold)) is not None:
+    stated = check_target(model, target, threshold)
+    if model.labels is None and (stated is None or stated.range is None):
+        _check_unlisted_labels(model, stated, pd.unique(prediction.labels).tolist())
+    if stated is not None:
         return [stated] * len(prediction.labels)
     own_labels = prediction.labels.tolist()
     others = {own: _any_but(model, own, threshold) for own in set(own_labels)}
     return [others[own] for own in own_labels]
+
+
+def _check_unlisted_labels(model: Model, stated: Target | None, given: list[Any]) -> None:
+    """A function does not list its labels, so a mistaken target would be proved impossible."""
+    wanted = stated.labels if stated else ()
+    fractions = (each for each in given if isinstance(each, float) and _is_fraction(each))
+    if not any(map(_is_fraction, wanted)) and (number := next(fractions, None)):
+        raise _refusal(
+            "range-needed",
+            f"the model ({model.description}) gives numbers such as {number:.4g}, and not labels",
+            "pass `target=ifonly.Range(low, high)`, or `--at-least` and `--at-most`",
+        )
+    alike = {folded(label): label for label in given if isinstance(label, str)}
+    for label in wanted:
+        if isinstance(label, str) and label not in given and folded(label) in alike:
+            message = f"the model spells the label `{alike[folded(label)]}`, not `{label}`"
+            raise _refusal("unknown-label", message, "use the model's spelling")
+
+
+def _is_fraction(label: Any) -> bool:
+    number = number_in(label)
+    return number is not None and math.isfinite(number) and not number.is_integer()
 
 
 def _any_but(model: Model, own: Hashable, threshold: float | None) -> Target:
