@@ -1,12 +1,8 @@
-"""The Resp score: the chance that redrawing a feature reaches the target, given a contingency.
-
-A *table* has an axis for each of some features. Any one of them can be the drawn feature, with
-the others as its contingency, so one table serves them all.
-"""
+"""The Resp score: the chance that redrawing a feature reaches the target, given a contingency."""
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
@@ -22,13 +18,18 @@ from ifonly.ir import expressions as ex
 from ifonly.ir.rules import Set
 from ifonly.lower.layout import Layout
 from ifonly.search.questions import Case
+from ifonly.search.resp_tables import Draw, Table
 from ifonly.search.trial.moves import Moves, allowed_moves
 from ifonly.search.trial.oracle import OutOfTime, Pace
 
 Distribution = Literal["uniform", "marginal", "empirical"]
 _LARGEST_TABLE = 20_000_000
 _MOST_TABLES = 200_000  # of one size
-_CHUNK = 20_000
+# A table is first outlined if that leaves no more than this share of it.
+_OUTLINE_SHARE = 0.4
+
+# A table, some places in it, and the record of each.
+_Chunk = tuple[Table, np.ndarray, np.ndarray]
 
 
 @dataclass(slots=True)
@@ -37,58 +38,6 @@ class Resp:
 
     scores: dict[int, float]
     complete: bool
-
-
-@dataclass(frozen=True, slots=True)
-class _Draw:
-    """The values that a feature can be drawn at, its original first, and the weight of each."""
-
-    position: int
-    codes: np.ndarray
-    weights: np.ndarray
-
-
-class _Table:
-    """`counts` holds how often each record occurs in the data, for the empirical distribution."""
-
-    def __init__(self, axes: list[_Draw], counts: Counter[bytes] | None) -> None:
-        self.axes, self.counts = axes, counts
-        self.shape = tuple(len(axis.codes) for axis in axes)
-        self.size = math.prod(self.shape)
-
-    def open(self) -> None:
-        self.admissible, self.reaching = np.zeros((2, self.size), dtype=bool)
-        self.seen = np.zeros(self.size if self.counts is not None else 0, dtype=np.int32)
-
-    def records(self, old: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
-        """A chunk of the places that matter, and the record of each before anything follows."""
-        places = np.arange(first, min(first + _CHUNK, self.size))
-        picks = np.array(np.unravel_index(places, self.shape))
-        # A contingency has new values throughout, so at most one feature is at its original.
-        is_needed = (picks == 0).sum(axis=0) <= 1
-        records = np.tile(old, (is_needed.sum(), 1))
-        for axis, pick in zip(self.axes, picks[:, is_needed], strict=True):
-            records[:, axis.position] = axis.codes[pick]
-        return places[is_needed], records
-
-    def best_chance(self, drawn: int) -> float:
-        """The best chance of the feature on that axis, over the contingencies on the others."""
-        counted, reached = (
-            self._by_contingency(t, drawn) for t in (self.admissible, self.reaching)
-        )
-        # The empty contingency is the row itself, which counts even if it breaks a rule.
-        usable = (counted[0] | (len(self.axes) == 1)) & ~reached[0] & reached.any(axis=0)
-        if self.counts is None:
-            weights = counted[:, usable] * self.axes[drawn].weights[:, None]
-        else:
-            weights = self._by_contingency(self.seen, drawn)[:, usable]
-        hits, totals = (weights * reached[:, usable]).sum(axis=0), weights.sum(axis=0)
-        return float(np.max(hits / np.maximum(totals, 1), initial=0))
-
-    def _by_contingency(self, cells: np.ndarray, drawn: int) -> np.ndarray:
-        """A row for each value of the drawn feature, and a column for each contingency."""
-        table = np.moveaxis(cells.reshape(self.shape), drawn, 0)
-        return table[(slice(None), *[slice(1, None)] * (table.ndim - 1))].reshape(len(table), -1)
 
 
 class RespScorer:
@@ -110,11 +59,19 @@ class RespScorer:
         self._evaluator, policy = Evaluator(layout.policy), layout.policy
         # A formula follows from the rest, and a file may well hold it rounded.
         self._compared = [at for at in range(len(policy.features)) if at not in layout.formulas]
-        setters = (
-            each for rule in policy.rules if isinstance(rule, Set) for each in rule.expressions
+        setters = [rule for rule in policy.rules if isinstance(rule, Set)]
+        self._constraints = [rule.name for rule in policy.rules if not isinstance(rule, Set)]
+        causes = (
+            *(each for rule in setters for each in rule.expressions),
+            *layout.formulas.values(),
         )
-        read = ex.names_in(ex.And(tuple(setters)))
-        self._causing = {policy.positions[each.name] for each in read} | layout.settable
+        read = {policy.positions[each.name] for each in ex.names_in(ex.And(causes))}
+        self._causing = read | layout.settable
+        self._model_cuts = {
+            at: layout.splits.cuts(at, grid) if at in layout.splits.features else []
+            for at, grid in layout.grids.items()
+            if layout.splits and policy.features[at].is_number and at not in self._causing
+        }
 
     def score(self, case: Case, least_size: int) -> Resp:
         """`least_size` is a proved bound on the size of a counterfactual."""
@@ -130,14 +87,16 @@ class RespScorer:
             for size in range(max(least_size, 1), len(draws) + 1):
                 if not unscored:
                     break
-                tables = sorted(self._tables(case, draws, size, unscored, data), key=_size)
+                tables = sorted(
+                    self._tables(case, draws, size, unscored, data), key=lambda t: t.size
+                )
                 fitting = [each for each in tables if each.size <= _LARGEST_TABLE]
-                for table in self._filled(case, fitting):
+                for table in self._filled(case, self._narrowed(case, fitting, unscored)):
                     for number, axis in enumerate(table.axes):
                         at = axis.position
                         if at in unscored and (chance := table.best_chance(number)):
                             scores[at] = max(scores.get(at, 0), chance / size)
-                    del table.admissible, table.reaching, table.seen
+                    table.close()
                 if len(fitting) < len(tables):
                     return Resp(scores, False)
                 unscored -= scores.keys()
@@ -145,8 +104,8 @@ class RespScorer:
         return Resp(scores, False)
 
     def _tables(
-        self, case: Case, draws: list[_Draw], size: int, unscored: set[int], data: np.ndarray
-    ) -> Iterator[_Table]:
+        self, case: Case, draws: list[Draw], size: int, unscored: set[int], data: np.ndarray
+    ) -> Iterator[Table]:
         if self._distribution == "empirical":
             yield from self._tables_in_data(case, draws, size, unscored, data)
             return
@@ -154,11 +113,11 @@ class RespScorer:
             raise OutOfTime
         for axes in combinations(draws, size):
             if not unscored.isdisjoint(each.position for each in axes):
-                yield _Table(list(axes), None)
+                yield Table(list(axes))
 
     def _tables_in_data(
-        self, case: Case, draws: list[_Draw], size: int, unscored: set[int], data: np.ndarray
-    ) -> Iterator[_Table]:
+        self, case: Case, draws: list[Draw], size: int, unscored: set[int], data: np.ndarray
+    ) -> Iterator[Table]:
         """A draw that counts is a row of the data, and that row shows which features moved."""
         old, settable = case.rows.codes[case.index], self._layout.settable
         by_position = {each.position: each for each in draws}
@@ -176,31 +135,54 @@ class RespScorer:
             counts = Counter(record_keys(near[:, self._compared]).tolist())
             for more in combinations(optional, size - len(needed)):
                 axes = [_seen_in(near[:, at], by_position[at]) for at in (*needed, *more)]
-                table = _Table(axes, counts)
+                table = Table(axes, counts)
                 if min(table.shape) > 1 and not unscored.isdisjoint((*needed, *more)):
                     yield table
 
-    def _filled(self, case: Case, tables: Iterable[_Table]) -> Iterator[_Table]:
+    def _narrowed(self, case: Case, tables: list[Table], unscored: set[int]) -> Iterator[Table]:
+        """Arithmetic in rules makes every value count, but trees still tell only a few apart.
+
+        So the model is first asked about those few, with only the `set` rules in force.
+        """
+        outlined: dict[Table, Table] = {}
+        for table in tables:
+            can_shrink = table.counts is None and self._model_cuts
+            if can_shrink and (outline := table.outline()).size <= _OUTLINE_SHARE * table.size:
+                outlined[outline] = table
+            else:
+                yield table
+        for outline in self._filled(case, list(outlined), self._constraints):
+            (table := outlined.pop(outline)).narrow(outline, unscored)
+            yield table
+
+    def _filled(
+        self, case: Case, tables: Iterable[Table], waived: Collection[str] = ()
+    ) -> Iterator[Table]:
         """Each table once it is filled in. Small ones share a call of the model."""
-        old = case.rows.codes[case.index]
-        waiting: list[tuple[_Table, np.ndarray, np.ndarray]] = []
-        finished: list[_Table] = []
+        waiting: list[_Chunk] = []
+        finished: list[Table] = []
         count = 0
         for table in tables:
+            if case.is_overdue():
+                raise OutOfTime
             table.open()
-            for first in range(0, table.size, _CHUNK):
-                if count >= self._pace.batch:
-                    self._fill(case, waiting)
-                    yield from finished
-                    waiting, finished, count = [], [], 0
-                waiting.append((table, *table.records(old, first)))
-                count += len(waiting[-1][1])
+            for places, records in table.chunks(case.rows.codes[case.index]):
+                waiting.append((table, places, records))
+                if (count := count + len(places)) >= self._pace.batch:
+                    self._fill(case, waiting, waived)
+                    waiting, count = [], 0
             finished.append(table)
-        if waiting:
-            self._fill(case, waiting)
+            # A large table is not kept waiting: it holds memory, and time may run out.
+            if not waiting or table.size >= self._pace.batch or count * 2 >= self._pace.batch:
+                self._fill(case, waiting, waived)
+                yield from finished
+                waiting, finished, count = [], [], 0
+        self._fill(case, waiting, waived)
         yield from finished
 
-    def _fill(self, case: Case, chunks: list[tuple[_Table, np.ndarray, np.ndarray]]) -> None:
+    def _fill(self, case: Case, chunks: list[_Chunk], waived: Collection[str]) -> None:
+        if not chunks:
+            return
         if case.is_overdue():
             raise OutOfTime
         old, lengths = case.rows.codes[case.index], [len(places) for _, places, _ in chunks]
@@ -208,21 +190,21 @@ class RespScorer:
         for mask, (table, _, _) in zip(held, chunks, strict=True):
             mask[[axis.position for axis in table.axes]] = True
         given = np.concatenate([records for *_, records in chunks])
-        sources, records = self._outcomes.of(old, given, held.repeat(lengths, axis=0))
-        admissible, reaching = np.zeros((2, len(given)), dtype=bool)
-        admissible[sources] = True
+        sources, records = self._outcomes.of(old, given, held.repeat(lengths, axis=0), waived)
+        reaching, missing = np.zeros((2, len(given)), dtype=bool)
         for part in self._pace.portions(len(records), case.deadline):
-            reaching[sources[part][case.consult(records[part])[0]]] = True
+            asked, has_target = sources[part], case.consult(records[part])[0]
+            reaching[asked[has_target]], missing[asked[~has_target]] = True, True
         for (table, places, _), end in zip(chunks, np.cumsum(lengths), strict=True):
             own = slice(end - len(places), end)
-            table.admissible[places], table.reaching[places] = admissible[own], reaching[own]
+            table.reaching[places], table.missing[places] = reaching[own], missing[own]
             if table.counts is not None:
                 is_own = (own.start <= sources) & (sources < end)
                 keys = record_keys(records[is_own][:, self._compared]).tolist()
                 seen = [table.counts[key] for key in keys]
                 np.add.at(table.seen, places[sources[is_own] - own.start], seen)
 
-    def _draw(self, moves: Moves, old: float, column: np.ndarray) -> _Draw:
+    def _draw(self, moves: Moves, old: float, column: np.ndarray) -> Draw:
         layout, at, grid = self._layout, moves.position, moves.scale.grid
         indices, place = np.sort(moves.indices()), grid.locate(old)
         codes = grid.codes(indices)
@@ -236,10 +218,17 @@ class RespScorer:
             # Rules can tell a rise from a fall, so the original cuts its cell in two.
             cells = layout.starts[at].searchsorted(indices, side="right") + (indices >= place.above)
             firsts = np.flatnonzero(np.diff(cells, prepend=-1))
-            codes, weights = codes[firsts], np.add.reduceat(weights, firsts)
-        return _Draw(at, np.append(old, codes), np.append(own, weights))
+            indices, codes, weights = (
+                indices[firsts],
+                codes[firsts],
+                np.add.reduceat(weights, firsts),
+            )
+        if at in self._model_cuts:
+            indices = np.searchsorted(self._model_cuts[at], indices, side="right")
+        classes = np.append(0, 1 + np.unique(indices, return_inverse=True)[1])
+        return Draw(at, np.append(old, codes), np.append(own, weights), classes)
 
-    def _may_score(self, old: np.ndarray, draw: _Draw) -> bool:
+    def _may_score(self, old: np.ndarray, draw: Draw) -> bool:
         """False if it is never drawn at a new value, or if no such value can make a difference."""
         layout, at = self._layout, draw.position
         if not draw.weights[1:].any():
@@ -273,11 +262,7 @@ class RespScorer:
         return data
 
 
-def _size(table: _Table) -> int:
-    return table.size
-
-
-def _seen_in(column: np.ndarray, draw: _Draw) -> _Draw:
+def _seen_in(column: np.ndarray, draw: Draw) -> Draw:
     is_kept = np.isin(draw.codes, column)
     is_kept[0] = True
-    return _Draw(draw.position, draw.codes[is_kept], draw.weights[is_kept])
+    return draw.only(is_kept)

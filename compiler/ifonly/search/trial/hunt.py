@@ -75,8 +75,7 @@ class Hunt:
 
     def complete(self, trials: Trials) -> tuple[np.ndarray, Trials]:
         """The admissible records that the trials lead to, and which trial each came from."""
-        if self._case.is_overdue():
-            raise OutOfTime
+        self._mind_the_clock()
         waived = self.contest.waived
         sources, records = self._outcomes.of(self.old, trials.records, trials.actions, waived)
         return sources, Trials(records, trials.actions[sources], trials.units[sources])
@@ -94,6 +93,10 @@ class Hunt:
             if not may_go_on(done):
                 return False
         return True
+
+    def _mind_the_clock(self) -> None:
+        if self._case.is_overdue():
+            raise OutOfTime
 
     def _search(self, size: int) -> bool:
         """Whether every record of that size that could win was tried."""
@@ -156,6 +159,7 @@ class Hunt:
     def _skim(self, sets: list[ActionSet]) -> None:
         """Tries the finest coarse grid that takes a small share of the time."""
         for points in _COARSE_POINTS if sets else ():
+            self._mind_the_clock()
             axes = {at: each.coarse(points) for at, each in self.moves.items()}
             picks = [[axes[at] for at in each] for each in sets]
             if self.can_spare(sum(math.prod(len(axis.units) for axis in each) for each in picks)):
@@ -180,6 +184,7 @@ class Hunt:
         sets: list[tuple[ActionSet, int]] = [((), 0)]
         positions = list(least)
         for still_to_come in reversed(range(size)):
+            self._mind_the_clock()
             pool = positions[: len(positions) - still_to_come]
             sets = [
                 ((*each, at), units + least[at])
@@ -197,9 +202,12 @@ class Hunt:
         ]
 
     def _count(self, sets: list[ActionSet]) -> float:
-        """About how many records of these sets lie within the budget."""
+        """About how many records of these sets lie within the budget, up to the most ever tried."""
         total = 0.0
         for each in sets:
+            self._mind_the_clock()
+            if total > _MOST_RECORDS:
+                break
             moves = [self.moves[at] for at in each]
             spare = self.contest.budget(len(each)) - sum(m.least_units for m in moves)
             counts = [m.count_within(spare + m.least_units) for m in moves]
