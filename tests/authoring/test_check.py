@@ -242,3 +242,28 @@ def test_watching_survives_a_mistake_and_follows_included_files(write):
             ran.terminate()
 
     assert "unknown-name" in first and "contradiction" in second
+
+
+def test_ratios_and_products_of_fine_grids(write):
+    """The last atom of this program is false from the start, which clingo needs help with."""
+    policy = """\
+features:
+  debt: {min: 0, max: 50000}
+  pay:  {min: 1000, max: 90000}
+  rate: {min: 0.01, max: 0.2, step: 0.001}
+  ok:   {type: boolean}
+  burden:   {formula: debt / pay}
+  interest: {formula: debt * rate, step: 1}
+rules:
+  a: burden > 0.4 => not ok
+  b: debt / pay > 0.5 => not ok
+  c: delta(debt) >= -2000
+  d: delta(debt) > -2001
+  e: interest <= pay
+  f: ok => debt <= 0.45 * pay
+  g: debt * rate <= 2 * pay
+"""
+
+    report = ifonly.check(write(policy))
+
+    assert summary(report) == [("redundant-rule", list(each)) for each in ("ba", "dc", "fa", "ge")]

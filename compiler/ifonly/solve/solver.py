@@ -137,5 +137,8 @@ class Solver:
 
     def _close(self) -> None:
         if self._backend is not None:
+            # clingo 5.8 drops a rule whose body is already false. If its head is the last atom,
+            # a helper atom takes that number, and an assumption about it gives false proofs.
+            self._backend.add_rule([self._backend.add_atom()])
             self._backend.__exit__(None, None, None)
             self._backend = None
