@@ -28,4 +28,5 @@ class Run:
     total_seconds: float  # of CPU, for the set-up and all rows
     row_seconds: list[float]
     peak_megabytes: float
+    share_of_core: float = 1.0  # time limits go by the clock, so a low share spoils a run
     answers: list[Answer] = field(default_factory=list)

@@ -20,9 +20,7 @@ def summary(scores: list[Score]) -> str:
     pairs = [(comparable(each | {"policy": "frozen"}, scores), each) for each in full]
     parts += _comparison("A full policy against frozen features", "frozen", "full", pairs)
     compared, faults = check_agreement(scores)
-    verdict = (
-        f"{len(faults)} disagreements in the {compared} rows that ifonly and a peer both proved."
-    )
+    verdict = f"{len(faults)} disagreements in the {compared} rows that ifonly and a peer both proved on the grid."
     parts += ["### Agreement", verdict, "\n".join(f"- {each}" for each in faults)]
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -30,7 +28,7 @@ def summary(scores: list[Score]) -> str:
 def details(scores: list[Score]) -> str:
     """Every measure of every run."""
     times = {"total_ms": "total ms", "median_ms": "median ms", "p95_ms": "p95 ms", "peak_mb": "MB"}
-    shares = ("proved", "found", "valid", "admissible", "obeys_full_policy")
+    shares = ("proved", "found", "valid", "admissible", "on_grid", "obeys_full_policy")
     header = ["workload", "order", "tool", "policy", "rows", *times.values(), "size", "distance"]
     rows = [
         [each["workload"], each["order"], f"{NAMES[each['tool']]} {each['setting']}".strip()]

@@ -21,7 +21,7 @@ _SAME_DISTANCE = 1e-4
 def score(run: Run, workload: Workload) -> Score:
     """An answer is valid if the model gives it the target.
 
-    It is admissible if it obeys the full policy. Peers are not marked down for leaving the grid.
+    It is admissible if it obeys the policy that the tool was given, on the grid or off it.
     """
     old = workload.rows[: len(run.answers)].to_numpy()
     pairs = zip(run.answers, old, strict=True)
@@ -32,11 +32,12 @@ def score(run: Run, workload: Workload) -> Score:
     moves = (np.abs(new - old) / workload.spans.to_numpy())[
         :, ~workload.data.columns.isin(workload.frozen)
     ]
+    on_grid = ((new == old) | (new % workload.steps.to_numpy() == 0)).all(axis=1)
     by_row = [
         {"proved": answer.is_proved, "found": answer.record is not None}
         | {"size": int((moves[at] > 0).sum()), "distance": float(moves[at].sum())}
         | {"valid": bool(is_valid[at]), "admissible": bool(obeys[run.job.policy][at])}
-        | {"obeys_full_policy": bool(obeys["full"][at])}
+        | {"obeys_full_policy": bool(obeys["full"][at]), "on_grid": bool(on_grid[at])}
         for at, answer in enumerate(run.answers)
     ]
     found = pd.DataFrame(by_row).query("found").drop(columns=["proved", "found"])
@@ -44,6 +45,7 @@ def score(run: Run, workload: Workload) -> Score:
     return (
         asdict(run.job)
         | {"rows": len(old), "total_ms": run.total_seconds * 1000, "peak_mb": run.peak_megabytes}
+        | {"share_of_core": run.share_of_core}
         | {"median_ms": float(np.median(times)) if len(times) else None}
         | {"p95_ms": float(np.percentile(times, 95)) if len(times) else None}
         | {"proved": float(np.mean([each["proved"] for each in by_row]))}
@@ -67,19 +69,17 @@ def comparable(peer: Score, scores: list[Score]) -> Score | None:
 
 
 def check_agreement(scores: list[Score]) -> tuple[int, list[str]]:
-    """How many rows a peer and ifonly both proved, and each answer that refutes a proof."""
+    """How many rows a peer and ifonly both proved on the grid, and each answer that refutes a proof."""
     compared, faults = 0, []
     for peer in scores:
         if peer["tool"] != "ifonly" and (ours := comparable(peer, scores)):
             rows = list(zip(peer["by_row"], ours["by_row"], strict=True))
-            compared += sum(theirs["proved"] and mine["proved"] for theirs, mine in rows)
+            compared += sum(all(each["proved"] and each["on_grid"] for each in row) for row in rows)
             faults += _disagreements(peer, rows)
     return compared, faults
 
 
 def _disagreements(peer: Score, rows: list[tuple[dict, dict]]) -> Iterator[str]:
-    if peer["tool"] == "dice":  # it keeps to no grid, so it may get nearer
-        return
     for at, (theirs, mine) in enumerate(rows):
         for name, proof, rival in (("ifonly", mine, theirs), (peer["tool"], theirs, mine)):
             ranks_distance = name != "ocean" or peer["order"] == "distance"
@@ -93,7 +93,8 @@ def _disagreements(peer: Score, rows: list[tuple[dict, dict]]) -> Iterator[str]:
 def _refutes(rival: dict, proof: dict, order: str, ranks_distance: bool) -> bool:
     if proof["found"] and not (proof["valid"] and proof["admissible"]):
         return True
-    if not (rival["found"] and rival["valid"] and rival["admissible"]):
+    # Proofs are about the grid, and a value between its steps may well be nearer.
+    if not all(rival[key] for key in ("found", "valid", "admissible", "on_grid")):
         return False
     if not proof["found"]:
         return True

@@ -37,7 +37,7 @@ def time_job(job: Job, folder: Path, to_beat: float) -> Run | None:
     gc.collect()
     gc.freeze()
 
-    started = time.process_time()
+    started, on_the_clock = time.process_time(), time.perf_counter()
     tool = tool_class(workload, job)
     run = Run(job, 0, [], 0)
     if tool.takes_batches:
@@ -52,6 +52,7 @@ def time_job(job: Job, folder: Path, to_beat: float) -> Run | None:
             run.total_seconds = time.process_time() - started
             if run.total_seconds > to_beat:
                 return None
+    run.share_of_core = (time.process_time() - started) / (time.perf_counter() - on_the_clock)
     kilobytes = 1024 if sys.platform == "darwin" else 1
     run.peak_megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / kilobytes / 1024
     return run
