@@ -20,7 +20,7 @@ def summary(scores: list[Score]) -> str:
     pairs = [(comparable(each | {"policy": "frozen"}, scores), each) for each in full]
     parts += _comparison("A full policy against frozen features", "frozen", "full", pairs)
     compared, faults = check_agreement(scores)
-    verdict = f"{len(faults)} disagreements in the {compared} rows that ifonly and a peer both proved on the grid."
+    verdict = f"{len(faults)} disagreements in {compared} rows that ifonly and a peer both proved."
     parts += ["### Agreement", verdict, "\n".join(f"- {each}" for each in faults)]
     return "\n\n".join(filter(None, parts)) + "\n"
 

@@ -69,7 +69,7 @@ def comparable(peer: Score, scores: list[Score]) -> Score | None:
 
 
 def check_agreement(scores: list[Score]) -> tuple[int, list[str]]:
-    """How many rows a peer and ifonly both proved on the grid, and each answer that refutes a proof."""
+    """How many rows a peer and ifonly both proved on the grid, and each refuted proof."""
     compared, faults = 0, []
     for peer in scores:
         if peer["tool"] != "ifonly" and (ours := comparable(peer, scores)):
