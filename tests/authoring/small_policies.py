@@ -163,17 +163,18 @@ def is_admissible(policy, old, new):
     return set() in waivers_for(policy, old, new)
 
 
+def as_value(feature, loaded, value):
+    """One of ifonly's values as the reference spells it. `loaded` is the policy as it read it."""
+    if value is not None and feature.kind == "number":
+        return Fraction(str(value))
+    if value is not None and feature.kind == "ordinal":
+        return loaded.feature(feature.name).values.index(value)
+    return value
+
+
 def as_records(policy, loaded, witness):
-    """A witness as the reference spells records. `loaded` is the policy as ifonly read it."""
-    records = []
-    for side in (witness.original, witness.changed):
-        record = {}
-        for feature in policy.features:
-            value = side[feature.name]
-            if value is not None and feature.kind == "number":
-                value = Fraction(str(value))
-            elif value is not None and feature.kind == "ordinal":
-                value = loaded.feature(feature.name).values.index(value)
-            record[feature.name] = value
-        records.append(with_fresh_formulas(policy, record))
-    return records
+    records = (
+        {each.name: as_value(each, loaded, side[each.name]) for each in policy.features}
+        for side in (witness.original, witness.changed)
+    )
+    return [with_fresh_formulas(policy, record) for record in records]

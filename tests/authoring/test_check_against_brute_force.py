@@ -13,6 +13,7 @@ import ifonly
 from tests.authoring.small_policies import (
     Everything,
     as_records,
+    as_value,
     asked_if_missing,
     is_admissible,
     names_in,
@@ -98,7 +99,7 @@ def assert_impossible_values(case):
                 low, high = (Fraction(str(end)) for end in value)
                 values = [each for each in feature.domain if low <= each <= high]
             else:
-                values = [feature.values[case.loaded.feature(feature.name).values.index(value)]]
+                values = [as_value(feature, case.loaded, value)]
                 claimed.add((feature.name, *values))
             holds = lambda old, new, x=feature.name, values=values: new[x] in values  # noqa: E731
             assert_minimal_reason(case.everything, names_of(finding), holds)
@@ -123,7 +124,8 @@ def assert_idle_rules(case):
         name, *causes = names_of(finding)
         rule = rule_named(policy, name)
         if "can never apply" in finding.message:
-            applies = lambda *pair, x=premise_of(rule): value_of(x, *pair) is True  # noqa: E731
+            premise = premise_of(rule)
+            applies = lambda *pair, x=premise: value_of(x, *pair) is True  # noqa: E731
             assert_minimal_reason(everything, causes, applies)
         elif rule.kind != "set":
             breaks = lambda *pair, x=name: x in meaning.broken_rules(policy, *pair)  # noqa: E731

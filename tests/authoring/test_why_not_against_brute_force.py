@@ -1,11 +1,11 @@
 """The answers of `why-not`, beside what trying every record shows."""
 
-from fractions import Fraction
 from random import Random
 
 import pytest
 
 import ifonly
+from tests.authoring.small_policies import as_value
 from tests.reference import meaning
 from tests.reference.brute_force import BruteForce
 from tests.reference.problems import TARGET, load, random_problem, seeds
@@ -14,20 +14,13 @@ from tests.reference.problems import TARGET, load, random_problem, seeds
 def spelt(loaded, feature, value):
     if feature.kind == "number":
         return float(value)
-    return loaded.feature(feature.name).values[feature.values.index(value)]
+    return loaded.feature(feature.name).values[value] if feature.kind == "ordinal" else value
 
 
 def applied(policy, loaded, old, *changes):
     new = dict(old)
     for name, move in (item for each in changes for item in each.items()):
-        if policy[name].formula is None:
-            is_number = policy[name].kind == "number"
-            values = loaded.feature(name).values
-            new[name] = (
-                Fraction(str(move.new))
-                if is_number
-                else policy[name].values[values.index(move.new)]
-            )
+        new[name] = as_value(policy[name], loaded, move.new)
     return meaning.with_formulas(policy, old, new)
 
 

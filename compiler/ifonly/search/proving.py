@@ -41,7 +41,7 @@ class Prover:
     def __init__(self, spans: Mapping[str, Span], seconds: float | None) -> None:
         self._seconds = math.inf if seconds is None else seconds
         self._deadline = time.monotonic() + self._seconds
-        self._solver = Solver("", ["--heuristic=Domain", "--sign-def=neg"])
+        self._solver = Solver("", ["--heuristic=Domain", "--sign-def=neg", "--no-init-moms"])
         self.circuit = SharingCircuit(self._solver)
         self.algebra = SharingAlgebra(self.circuit)
         self.variables = {name: Variable.choose(span, self.algebra) for name, span in spans.items()}
@@ -101,7 +101,7 @@ class Prover:
                 return None
             return [name for name in tried if kept[name] in self._core]
 
-        with suppress(Undecided):
+        with self.asking("whether a reason names more rules than it needs"):
             # clingo blames every assumption up to the one that failed. Moving that one to the
             # front leaves few behind it.
             moved = 0

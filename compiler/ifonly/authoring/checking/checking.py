@@ -34,7 +34,8 @@ def check(
     what they leave open is reported as `undecided`.
     """
     check_time_limit(time_limit)
-    policy, findings = loaded_policy(policy), []
+    policy = loaded_policy(policy)
+    findings: list[Finding] = []
     if model is not None:
         policy, findings = _for_model(policy, model)
     findings += map(Finding.of, policy.warnings)

@@ -46,7 +46,7 @@ class Inspection:
         """A record in which the literals hold, showing what those rules are about."""
         shown = self.citations.features_of(names)
         example = self.prover.example(literals, shown, wishes)
-        return example and self._speller.witness(example, shown)
+        return self._speller.witness(example, shown) if example else None
 
     def about(self, finding: Finding, names: Sequence[str], **more: Any) -> Finding:
         """The finding with its rules. With no witness it is a proof, and says what it assumed."""

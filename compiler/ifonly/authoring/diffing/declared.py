@@ -80,8 +80,8 @@ def _cost(old: Feature, new: Feature) -> Iterator[Difference]:
             message = (
                 f"the order of the values of `{new.name}` differs, and with it their distances"
             )
-        rates = (plain(each.distance_per_code or each.cost) for each in (old, new))
-        yield Difference("cost", message, new.name, *rates)
+        was, now = (plain(each.distance_per_code or each.cost) for each in (old, new))
+        yield Difference("cost", message, new.name, was, now)
 
 
 def _distances(feature: Feature, values: list) -> list[Fraction]:

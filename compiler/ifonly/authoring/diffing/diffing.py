@@ -44,10 +44,10 @@ def diff(
     from ifonly.explaining.explainer import Explainer
 
     first, second = (Explainer(model, each, target, threshold) for each in (old, new))
+    # The rows come first, since their columns may bind more of an ontology.
+    recourse = None if rows is None else compare_recourse(first, second, rows, jobs=jobs)
     found = _compare(first.policy, second.policy, time_limit, bool(first.model.columns))
-    if rows is None:
-        return found
-    return replace(found, recourse=compare_recourse(first, second, rows, jobs=jobs))
+    return replace(found, recourse=recourse)
 
 
 def _compare(old: Policy, new: Policy, seconds: float | None, has_inputs: bool) -> PolicyDiff:

@@ -14,7 +14,7 @@ from ifonly.authoring.witnesses import Citations
 from ifonly.evaluate.batch import differs
 from ifonly.evaluate.changes import read_row
 from ifonly.evaluate.evaluator import Evaluator
-from ifonly.evaluate.frames import Row, as_frame
+from ifonly.evaluate.frames import Row, as_frame, headers_of
 from ifonly.evaluate.headers import find_columns
 from ifonly.evaluate.records import Codec
 from ifonly.explaining.confirming import labels_and_scores
@@ -50,7 +50,7 @@ def why_not(
     columns, to values. Without a `model`, only the rules are asked.
     """
     check_time_limit(time_limit)
-    policy = loaded_policy(policy)
+    policy = loaded_policy(policy).for_rows(headers_of(row))
     if model is not None:
         model = import_model(model, policy)
         policy = policy.for_model(model.columns)
