@@ -104,9 +104,9 @@ def fit(workload: Workload, data: pd.DataFrame, labels: pd.Series) -> Any:
     model = make_pipeline(make_column_transformer(*steps), LogisticRegression(max_iter=300))
     estimator = model.fit(data, labels)[-1]
     if workload.model in ("scorecard", "points"):  # whole points, so that many records tie
-        estimator.coef_, estimator.intercept_ = (
-            np.rint(4 * each) for each in (estimator.coef_, estimator.intercept_)
-        )
+        estimator.coef_ = np.rint(8 * estimator.coef_)
+        points = model[:-1].transform(data) @ estimator.coef_[0]
+        estimator.intercept_ = -np.rint([np.quantile(points, 0.3)])
     return model
 
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from unittest.mock import patch
 
-from ifonly.search.compiled import CompiledRoute
 from ifonly.search.knapsack.route import KnapsackRoute
 
 
@@ -15,7 +14,7 @@ def answer_of(result):
 
 
 def by_clingo(explainer, rows, **options):
-    with patch.object(KnapsackRoute, "finder", CompiledRoute.finder):
+    with patch.object(KnapsackRoute, "finder", KnapsackRoute.fallback):
         return explainer.explain_batch(rows, time_limit=None, **options)
 
 

@@ -13,8 +13,9 @@ from ifonly.explaining.failures import with_culprit
 from ifonly.explaining.options import Options
 from ifonly.explaining.setting import Purpose, Setting
 from ifonly.ir.diagnostics import ModelError
-from ifonly.ir.rules import CheckedPolicy, limit_name
+from ifonly.ir.rules import CheckedPolicy
 from ifonly.lower.layout import Original
+from ifonly.lower.limits import worth_waiving
 from ifonly.models.targets import Target
 from ifonly.search.best import find_best, find_blockers, try_waivers
 from ifonly.search.explanations import list_counterfactuals
@@ -123,9 +124,7 @@ class Inquiry:
         if (route.layout.waivable or isinstance(route, SampleRoute)) and not self.options.stepwise:
             return find_blockers(finder, order, wanted)
         policy, old = self.setting.policy, case.rows.codes[case.index]
-        present = (each for each, code in zip(policy.features, old, strict=True) if code == code)
-        idle = {limit_name("fill", each.name) for each in present}
-        names = [name for name in self.setting.waivable if name not in idle]
+        names = worth_waiving(self.setting.waivable, policy, old)
         return try_waivers(finder, order, wanted, names, case)
 
     def _resp(self, case: Case, distribution: Distribution, outcome: Outcome) -> Resp:

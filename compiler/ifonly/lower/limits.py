@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from ifonly.ir.features import Change
-from ifonly.ir.rules import limit_name
+from ifonly.ir.rules import CheckedPolicy, limit_name
 from ifonly.lower.layout import Layout
 
 _FORBIDDEN = {
@@ -34,3 +36,10 @@ def waivable_names(layout: Layout) -> list[str]:
     positions = range(len(layout.policy.features))
     limits = (name for at in positions for name, _ in forbidden_moves(layout, at))
     return [*(rule.name for rule in layout.rules if rule.can_be_waived), *dict.fromkeys(limits)]
+
+
+def worth_waiving(names: list[str], policy: CheckedPolicy, original: np.ndarray) -> list[str]:
+    """Those names, without the limits on filling in a value that the row has."""
+    present = (each for each, code in zip(policy.features, original, strict=True) if code == code)
+    idle = {limit_name("fill", each.name) for each in present}
+    return [name for name in names if name not in idle]

@@ -67,8 +67,8 @@ class Terms:
     def line_over(self, position: int, grid: Grid) -> Line | None:
         """The term as a line over the grid's indices, if it is one."""
         inputs, probes = self.features[position], _probes(grid)
-        ends = inputs.pieces(grid.codes(probes[[0, -1]])) if inputs.shape is Shape.STRAIGHT else ()
-        if grid.size > len(probes) and len(ends) and (ends[0] == ends[1]).all():
+        is_straight = grid.size > len(probes) and inputs.shape is Shape.STRAIGHT
+        if is_straight and np.array_equal(*inputs.pieces(grid.codes(probes[[0, -1]]))):
             line = _line_through(probes, *self.of_codes(position, grid.codes(probes)))
             return line and self._with_rounding(line, position, grid)
         if grid.size > MOST_CELLS:

@@ -80,7 +80,8 @@ def score_goal(scorer: Scorer, target: Target, policy: "Policy") -> ScoreGoal:
     if isinstance(form, Trees) and len(form.roots) == 1 and _reads_leaves(scorer):
         return _leaf_goal(form, scorer, target)
     rounding = scorer.rounding(policy)
-    when_whole = rounding.when_whole and _Decision(scorer, rounding.when_whole).alternatives(target)
+    exact = rounding.when_whole
+    when_whole = _Decision(scorer, exact).alternatives(target) if exact else None
     return ScoreGoal(form, _Decision(scorer, rounding).alternatives(target), when_whole)
 
 

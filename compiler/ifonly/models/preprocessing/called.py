@@ -42,7 +42,7 @@ def trace_encoder(encoder: Any, wires: list[Wire], flow: Flow) -> list[Wire]:
         parts = slice(len(outputs), len(outputs) + width)
         call = partial(_among_others, encoder, every[0], index, parts)
         lookup = _Lookup(known.tolist(), table[: len(known), parts].astype(float), call)
-        outputs += flow.add(lookup, [wire], width, **facts)
+        outputs += flow.add(lookup, [wire], width, None, **facts)
     return outputs
 
 

@@ -26,6 +26,7 @@ from ifonly.search.knapsack.options import (
 # Up to this many options, a call to numpy costs more than they do.
 _FEW = 60
 _MANY = 6000
+_FIRST_SHARE = 32
 # Refining is worth it while it could close this share of the gap between floor and best.
 _WORTHWHILE = 0.2
 # It is also done again after that gap has shrunk to this share.
@@ -61,7 +62,8 @@ class Filling:
     def search(self, table: np.ndarray, groups: int, demand: Demand, deadline: float) -> bool:
         """Whether it ended in time, so that `best` is the best there is."""
         self._groups, self._demand = groups, demand
-        self._cap, self._rounded = np.inf, None
+        self._cap = np.inf  # the cost of the best choice that is known
+        self._rounded: np.ndarray | None = None
         waiting, serial = [(0.0, 0, _Part(table))] if groups else [], count(-1, -1)
         while waiting:
             if time.monotonic() > deadline:
@@ -104,17 +106,16 @@ class Filling:
         if not is_open.any():
             excess, floor = relaxation.excesses()
             with suppress(TooMany):
-                room = self._cap - floor
-                self._offer(merge(narrowed, self._demand, excess[kept], room, self._tie_keys))
+                self._merge(narrowed, excess[kept], floor)
                 return []
-        elif is_open.sum() <= _FEW // 4 or (
-            narrowed.shape[1] < _MANY
-            and (
-                gap < part.gap * _PROGRESS
-                or (growing is None and self._is_coarse(table, relaxation))
-            )
-        ):
+        elif is_open.sum() <= _FEW // 4:
             return [part._replace(table=self._refined(narrowed, is_open), gap=gap)]
+        elif narrowed.shape[1] < _MANY:
+            promised, is_hopeful = relaxation.promises()
+            if growing is None and promised >= _WORTHWHILE * gap and is_hopeful[kept].any():
+                return [part._replace(table=self._refined(narrowed, is_hopeful[kept]))]
+            if gap < part.gap * _PROGRESS:
+                return [part._replace(table=self._refined(narrowed, is_open), gap=gap)]
 
         growing = None if growing is None else within_size(table, self._demand)[1]
         if growing is None:
@@ -126,12 +127,15 @@ class Filling:
             return [part._replace(table=self._refined(narrowed, is_open))]
         return [part._replace(table=each) for each in _divided(table, marked, kept)]
 
-    def _is_coarse(self, table: np.ndarray, relaxation: Relaxation) -> bool:
-        """Whether the floor is low because open options promise too much."""
-        excess, floor = relaxation.excesses()
-        closed = np.where(table[IS_OPEN] > 0, np.inf, excess)
-        promised = np.minimum.reduceat(closed, group_starts(table)[0]).sum()
-        return bool(promised >= _WORTHWHILE * (self._cap - floor))
+    def _merge(self, table: np.ndarray, excess: np.ndarray, floor: float) -> None:
+        """The best lies near the floor as a rule, where there are far fewer choices."""
+        reach = (self._cap - floor) / (_FIRST_SHARE if table.shape[1] > 4 * _FEW else 1)
+        while True:
+            ceiling = min(self._cap, floor + max(reach, 1))
+            self._offer(merge(table, self._demand, excess, ceiling - floor, self._tie_keys))
+            if self._cap <= ceiling:
+                return
+            reach = 2 * max(reach, 1)
 
     def _is_whole(self, table: np.ndarray) -> bool:
         return np.count_nonzero(np.diff(table[GROUP])) + bool(table.shape[1]) == self._groups
@@ -158,7 +162,7 @@ class Filling:
     def _tie_keys(self, table: np.ndarray) -> np.ndarray:
         """Earlier actions first, and then lower values, as each value's rank from the original."""
         records, acts = self._spelt(table)
-        varying = self._ranked[differs(self._old[None], records).any(axis=0)[self._ranked]]
+        varying = self._ranked[differs(self._old[None], records)[:, self._ranked].any(axis=0)]
         values = np.nan_to_num(np.vstack([records, self._old])[:, varying], nan=-np.inf)
         ranks = np.unique(values, return_inverse=True)[1].reshape(values.shape)
         return np.hstack([-acts[:, varying].astype(int), ranks[:-1] - ranks[-1]])
@@ -169,7 +173,7 @@ class Filling:
         records, acts = self._spelt(chosen)
         changed = differs(self._old[None], records)
         codes = records[changed.argmax(axis=0), np.arange(len(self._old))]
-        cost, acts = float(chosen[COST].sum()), acts.any(axis=0)
+        cost, acts = float(chosen[COST].sum()), acts.max(axis=0)
         values = np.where(np.isnan(codes), -np.inf, codes)[self._ranked]
         key = (cost, int(acts.sum()), acts.nonzero()[0].tolist(), values.tolist())
         if self.best is None or key < self.best.key:

@@ -4,6 +4,7 @@ For any *rate* of cost to gain, a choice that gains enough costs at least `rate 
 of its options' `cost - rate * gain`. Each group's least such value bounds all choices at once.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ _STEPS = np.exp(0.001 * 2.6 ** np.arange(10))
 # Multiples of the best rate so far: close ones to improve on it, and far ones for dear options.
 _AROUND = np.concatenate([[0], 1 / _STEPS[::-1], [1], _STEPS])
 _ANYWHERE = np.concatenate([[0], np.geomspace(1e-5, 1e2, len(_AROUND) - 1)])
+_BLAME = 0.02
 
 
 class Demand(NamedTuple):
@@ -62,7 +64,10 @@ class Relaxation:
         doubt = np.abs(self._least).sum(axis=1) + self._rates * abs(demand.need)
         self._totals = totals - ROUNDING * doubt - 0.25
         self._best = int(self._totals[1:].argmax()) + 1
-        self.rate, self.floor = float(self._rates[self._best]), float(self._totals.max())
+        self.floor = float(self._totals.max())
+        # While open options promise all for nothing, the best rate is 0, which teaches nothing.
+        is_idle = rate is not None and self._best == 1
+        self.rate = rate / 4 if rate and is_idle else float(self._rates[self._best])
 
     def floors(self) -> np.ndarray:
         """For each option, a cost that no choice with it stays below."""
@@ -74,13 +79,28 @@ class Relaxation:
         least = self._least[self._best, self._group]
         return self._values[self._best] - least, float(self._totals[self._best])
 
+    def promises(self) -> tuple[float, np.ndarray]:
+        """How much of the floor's lowness is due to open options, and which are most to blame."""
+        is_open = self._table[IS_OPEN] > 0
+        closed = np.minimum.reduceat(self._closed_values, self._starts, axis=1)
+        if np.isinf(closed).any():
+            return np.inf, is_open & np.isinf(closed[0, self._group])
+        totals = self._totals + (closed - self._least).sum(axis=1)
+        rate = int(totals.argmax())
+        lead = closed[rate, self._group] - self._values[rate]
+        return float(totals[rate] - self.floor), is_open & (lead > _BLAME * lead.max())
+
+    @cached_property
+    def _closed_values(self) -> np.ndarray:
+        return np.where(self._table[IS_OPEN] > 0, np.inf, self._values)
+
     def rounded(self) -> np.ndarray | None:
         """A choice that gains enough: the best closed options at some rate, with one exchanged."""
         table, group = self._table, self._group
         is_closed = table[IS_OPEN] == 0
         if not np.logical_or.reduceat(is_closed, self._starts).all():
             return None
-        chosen = self._cheapest(np.where(is_closed, self._values, np.inf))
+        chosen = self._cheapest(self._closed_values)
         parts = table[SIZE : GAIN + 1].take(chosen, axis=1)
         others = parts.sum(axis=2, keepdims=True) - parts
         size, cost, gain = others.take(group, axis=2) + table[SIZE : GAIN + 1, None]

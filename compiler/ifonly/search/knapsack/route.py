@@ -9,9 +9,9 @@ from itertools import count
 
 import numpy as np
 
-from ifonly.ir.rules import limit_name
+from ifonly.evaluate.records import Rows
 from ifonly.lower.layout import SMALL_GRID, Layout, Original
-from ifonly.lower.limits import waivable_names
+from ifonly.lower.limits import waivable_names, worth_waiving
 from ifonly.models.forms import ScoreGoal
 from ifonly.search.best import try_waivers
 from ifonly.search.compiled import CompiledRoute
@@ -23,14 +23,21 @@ from ifonly.search.trial.routes import BlackBoxRoute
 # The knapsack's share of a row's time, and the most seconds that it gets for one question. Where
 # all grids are small clingo is quick too, and it learns from rules, so it takes over early.
 _SHARE, _LONGEST, _LONGEST_ON_SMALL_GRIDS = 0.7, 30.0, 0.25
-_MOST_SCOPES, _MOST_CELLS = 20_000, 5000
+_MOST_SCOPES = 20_000
+# A curved term has a cell for each value. With more cells, clingo is the last resort.
+_MOST_CELLS = 5000
 
 
-class KnapsackRoute(CompiledRoute):
+class KnapsackRoute:
     """What the knapsack cannot settle goes to the whole program, which is only then grounded.
 
     A layout with curves has no such program, and falls back on the search for black boxes.
     """
+
+    description = CompiledRoute.description
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.compiled = layout, CompiledRoute(layout)
 
     @staticmethod
     def suits(layout: Layout) -> bool:
@@ -39,13 +46,16 @@ class KnapsackRoute(CompiledRoute):
         grows = all(layout.scales[at].always_grows for at in layout.grids)
         return bool(layout.grids) and grows and all(layout.goal.alternatives)
 
+    def originals(self, rows: Rows, which: np.ndarray) -> list[Original]:
+        return self.layout.originals(rows, which)
+
     def finder(self, case: Case, original: Original) -> Finder:
         return KnapsackFinder(self, case, original)
 
     def fallback(self, case: Case, original: Original) -> Finder:
         if self.layout.curves:
             return self._black_box.finder(case, original)
-        return super().finder(case, original)
+        return self.compiled.finder(case, original)
 
     @cached_property
     def _black_box(self) -> BlackBoxRoute:
@@ -68,15 +78,20 @@ class KnapsackFinder:
         self._known: dict[Scope, Candidate | None] = {}
         self._has_given_up = False
         is_small = all(grid.size <= SMALL_GRID for grid in layout.grids.values())
+        self._is_listable = (
+            not layout.curves and sum(map(len, layout.starts.values())) <= _MOST_CELLS
+        )
         self._longest = _LONGEST_ON_SMALL_GRIDS if is_small and not layout.curves else _LONGEST
 
     def find(self, wanted: Wanted) -> Found:
         if wanted.order == "waivers":
             return self._fewest_waivers(wanted)
+        if wanted.order is None and self._is_listable:
+            return self._solver.find(wanted)  # with nothing to minimise, it is the quicker
         fallback = None
         if not self._has_given_up:
-            now = time.monotonic()
-            deadline = now + min((self._case.deadline - now) * _SHARE, self._longest)
+            now, share = time.monotonic(), _SHARE if self._is_listable else 1
+            deadline = now + min((self._case.deadline - now) * share, self._longest)
             try:
                 candidate = self._best(wanted, deadline)
                 if candidate is None or self._is_sound(candidate, wanted):
@@ -85,7 +100,7 @@ class KnapsackFinder:
                 fallback = unsettled.candidate
             fallback = fallback if fallback and self._is_sound(fallback, wanted) else None
             self._has_given_up = True
-        found = self._solver.find(wanted)
+        found = Found(None, False) if self._case.is_overdue() else self._solver.find(wanted)
         if fallback is None or found.proved:
             return found
         answers = filter(None, [found.candidate, fallback])
@@ -98,11 +113,9 @@ class KnapsackFinder:
     def _fewest_waivers(self, wanted: Wanted) -> Found:
         """clingo chooses a waiver best, unless it would need an atom for each of many values."""
         layout, old = self._route.layout, self._original.codes
-        if not layout.curves and sum(map(len, layout.starts.values())) <= _MOST_CELLS:
+        if self._is_listable:
             return self._solver.find(wanted)
-        present = (each for each, x in zip(layout.policy.features, old, strict=True) if x == x)
-        idle = {limit_name("fill", each.name) for each in present}
-        names = [name for name in waivable_names(layout) if name not in idle]
+        names = worth_waiving(waivable_names(layout), layout.policy, old)
         outcome = try_waivers(self, "size", replace(wanted, order=None), names, self._case)
         return Found(next(iter(outcome.candidates), None), outcome.proved)
 
