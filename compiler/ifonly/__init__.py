@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ifonly.ir.diagnostics import Diagnostic as Diagnostic
     from ifonly.ir.diagnostics import IfonlyError as IfonlyError
     from ifonly.ir.diagnostics import ModelError as ModelError
+    from ifonly.ir.diagnostics import OptionError as OptionError
     from ifonly.ir.diagnostics import PolicyError as PolicyError
     from ifonly.models.loading import load_model as load_model
     from ifonly.models.real_rows import LabelledSample as LabelledSample
@@ -41,6 +42,7 @@ _HOMES = {
     "LabelledSample": "models.real_rows",
     "Letters": "reports.letters",
     "ModelError": "ir.diagnostics",
+    "OptionError": "ir.diagnostics",
     "Policy": "policy",
     "PolicyError": "ir.diagnostics",
     "Range": "models.targets",

@@ -121,7 +121,11 @@ def rank(policy, counterfactual, minimize):
     for feature in (each for each in policy.features if not each.formula):
         value = counterfactual.record[feature.name]
         is_label = feature.kind == "category" and value is not None
-        heights.append((value is not None, feature.values.index(value) if is_label else value or 0))
+        # A baseline comes after the values that have a column.
+        listed = sorted(
+            feature.values, key=lambda each: each == feature.declaration.get("baseline")
+        )
+        heights.append((value is not None, listed.index(value) if is_label else value or 0))
     return counterfactual.cost(minimize), actions, heights
 
 
