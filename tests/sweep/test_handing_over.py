@@ -115,3 +115,19 @@ def test_a_free_feature_on_a_fine_grid_moves_no_further_than_with_clingo(tmp_pat
     results = explainer.explain_batch(frame[::60], blocked_by=False)
 
     assert answers(results) == answers(by_clingo(explainer, frame[::60]))
+
+
+@pytest.mark.parametrize(
+    ("model", "aim"),
+    [
+        (XGBClassifier(n_estimators=3, gamma=1e9, base_score=0.2), {}),  # no tree has a split
+        (XGBClassifier(n_estimators=3), {"threshold": 1.0}),
+        (DecisionTreeClassifier(max_depth=1), {"threshold": 0.999}),
+    ],
+)
+def test_a_target_that_no_leaf_reaches_is_impossible(model, aim, tmp_path):
+    explainer, rows = lending.explainer(model, 2, "rules", tmp_path, target=1, **aim)
+
+    results = explainer.explain_batch(rows[:3], blocked_by=False)
+
+    assert [each.status for each in results] == ["impossible"] * 3

@@ -79,9 +79,8 @@ class Sweep:
             rounds = Rounds(moves, seconds, max_size)
             search = BranchAndBound(self._masks, moves, ruling, rounds)
             search.run(_counting_from(start, confirm))
-            proposals += _proposals(
-                _best(search.found, moves, ruling, rounds, order), moves, rounds
-            )
+            best = _best(search.found, moves, ruling, rounds, order)
+            proposals += _proposals(best, moves, rounds)
         return proposals
 
 
@@ -118,10 +117,9 @@ def _best(
 
 def _proposals(best: dict[int, Candidate], moves: Moves, rounds: Rounds) -> list[Proposal]:
     sizes = (rounds.cleared + 3 * moves.margin) // moves.per_action * moves.size_first
-    states = zip(rounds.is_proved.tolist(), sizes.tolist(), rounds.spent.tolist(), strict=True)
-    return [
-        Proposal(
-            best.get(row), is_proved, int(min(size, best[row].size if row in best else size)), spent
-        )
-        for row, (is_proved, size, spent) in enumerate(states)
-    ]
+    for row, candidate in best.items():
+        sizes[row] = min(sizes[row], candidate.size)
+    states = (rounds.is_proved, sizes.astype(int), rounds.spent)
+    return list(
+        map(Proposal, map(best.get, range(len(sizes))), *(each.tolist() for each in states))
+    )

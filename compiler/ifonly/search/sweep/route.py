@@ -1,6 +1,7 @@
 """The route for trees: the sweep proposes, the policy's program judges, clingo does the rest."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from ifonly.lower.layout import Original
@@ -45,12 +46,11 @@ class SweepRoute(CompiledRoute):
         least = max(proposal.size_at_least, self.layout.least_size)
         if proposal.is_proved:
             return Outcome(proposed, True, least)
+        if proposed and order == "size":
+            wanted = replace(wanted, max_size=proposed[0].size)
         outcome = find_best(self.finder(case, original), order, wanted, at_least=least)
-        if not outcome.proved:
-            outcome.candidates = sorted(outcome.candidates + proposed, key=lambda c: c.cost(order))[
-                :1
-            ]
-        return outcome
+        best = sorted(outcome.candidates + proposed, key=lambda each: each.cost(order))[:1]
+        return Outcome(best, outcome.proved and best == outcome.candidates, outcome.size_at_least)
 
     @cached_property
     def _sweep(self) -> Sweep | None:
