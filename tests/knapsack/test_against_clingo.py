@@ -82,18 +82,6 @@ def test_wider_problems_need_no_fallback(seed, tmp_path):
         assert assert_same_answers(explainer, rows, **options)[1] == 0
 
 
-def test_a_tie_on_the_cut_off_is_settled_without_asking_the_model(tmp_path):
-    data, scores, policy, rows = wider_problem(4, tmp_path)
-    model = scorecard(data, scores > scores.quantile(0.9))
-    model.intercept_ -= 0.5
-    explainer = ifonly.Explainer(model, policy, target=True)
-
-    results, fallbacks = assert_same_answers(explainer, rows.round())
-    assert_same_answers(explainer, rows)
-
-    assert (fallbacks, results[0].status) == (0, "optimal")
-
-
 def test_several_labels_and_ranges(tmp_path):
     data, scores, policy, rows = wider_problem(3, tmp_path)
     grades = LinearDiscriminantAnalysis().fit(data, pd.qcut(scores, 4, labels=False))

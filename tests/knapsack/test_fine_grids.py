@@ -54,6 +54,7 @@ MODELS = {
     "line": lambda: (StandardScaler(), LogisticRegression()),
     "log": lambda: (log(), StandardScaler(), LogisticRegression(C=100)),
     "bins": lambda: (KBinsDiscretizer(8, strategy="uniform"), LogisticRegression()),
+    "clipped": lambda: (MinMaxScaler(clip=True), LogisticRegression(C=100)),
     "forest": lambda: (log(), forest()),
     "xgboost": lambda: (XGBClassifier(n_estimators=10),),
     "lightgbm": lambda: (LGBMClassifier(n_estimators=20, verbose=-1),),

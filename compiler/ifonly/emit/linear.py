@@ -30,7 +30,7 @@ class LinearRules:
         circuit.sink.comment("What each cell adds to the score.")
         self._ladders = {
             (inequality, position): self._climb(circuit, position, outputs @ inequality.weights)
-            for alternative in goal.alternatives
+            for alternative in (*goal.alternatives, *(goal.when_whole or ()))
             for inequality in alternative
             for position, outputs in self._by_cell.items()
         }
@@ -41,7 +41,10 @@ class LinearRules:
             parts = [self._term(row, at, inequality, originals[at]) for at in self._terms.features]
             return sum(constant for constant, _ in parts), [t for _, terms in parts for t in terms]
 
-        require_goal(row.circuit, self._goal, score)
+        goal = self._goal
+        if goal.when_whole and self._terms.are_whole(row.codes):
+            goal = ScoreGoal(goal.form, goal.when_whole)
+        require_goal(row.circuit, goal, score)
 
     def _climb(
         self, circuit: Circuit, position: int, worths: np.ndarray

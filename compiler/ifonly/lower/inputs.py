@@ -59,19 +59,16 @@ class FeatureInputs:
         """
         if grid.size > QUICK_GRID and self.shape:
             return self._bisect(grid, read)
-        self.check_scan(grid)
-        cuts = [np.zeros(1, dtype=int)]
-        for start in range(0, grid.size, _SCAN_CHUNK):
-            indices = np.arange(start, min(start + _SCAN_CHUNK + 1, grid.size))
-            cuts.append(indices[run_starts(read(grid.codes(indices)))[1:]])
-        return np.concatenate(cuts)
-
-    def check_scan(self, grid: Grid) -> None:
         if grid.size > LONGEST_SCAN:
             raise NotCompilable(
                 f"`{self.feature.name}` has too many values to try, and the steps that it goes"
                 " through are not known to keep their order"
             )
+        cuts = [np.zeros(1, dtype=int)]
+        for start in range(0, grid.size, _SCAN_CHUNK):
+            indices = np.arange(start, min(start + _SCAN_CHUNK + 1, grid.size))
+            cuts.append(indices[run_starts(read(grid.codes(indices)))[1:]])
+        return np.concatenate(cuts)
 
     def _bisect(self, grid: Grid, read: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Where both ends of a run are in the same pieces and read alike, so does all of it."""

@@ -20,7 +20,7 @@ from ifonly.lower.comparisons import (
     sort_comparisons,
 )
 from ifonly.lower.distances import measure_features
-from ifonly.lower.grids import Grid, Place
+from ifonly.lower.grids import Place
 from ifonly.lower.rules import expand, is_computed, lower_formulas, lower_rules
 from ifonly.lower.splits import Splits
 from ifonly.lower.terms import MOST_CELLS, Line, Terms

@@ -1,5 +1,6 @@
 """A linear model as one term for each feature."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from ifonly.evaluate.records import Codec, Rows
 from ifonly.ir.rules import CheckedPolicy
 from ifonly.lower.grids import Grid
 from ifonly.lower.inputs import FeatureInputs, run_starts, sample_codes
-from ifonly.models.forms import QUANTUM, Linear, Shape
+from ifonly.models.forms import QUANTUM, Linear, NotCompilable, Shape
 
 # How far from a line, as a share of its rise, a term may stray through rounding alone.
 _STRAIGHT = 1e-6
@@ -41,6 +42,10 @@ class Terms:
         fails |= np.isinf(values).any(axis=1)
         values[fails] = 0
         return values @ self.model.weights[self.features[position].indices], fails
+
+    def are_whole(self, codes: np.ndarray) -> bool:
+        """Whether a goal's `when_whole` holds for a row, and for all that it can be moved to."""
+        return not (codes[list(self.features)] % 1 > 0).any()
 
     def of_cells(
         self, position: int, grid: Grid, starts: np.ndarray
@@ -80,9 +85,13 @@ class Terms:
         return line
 
     def is_stepped(self, position: int, grid: Grid) -> bool:
-        """Whether a sample of the grid suggests few enough cells to list."""
+        """Whether the term has few enough cells to list. A sample settles most cases."""
         terms, _ = self.of_codes(position, grid.codes(_probes(grid)))
-        return len(run_starts(terms)) < len(terms) // 2
+        if len(run_starts(terms)) >= len(terms) // 2:
+            return False
+        with suppress(NotCompilable):
+            return len(self.cuts(position, grid)) <= MOST_CELLS
+        return False
 
     def most_between(
         self, position: int, low: np.ndarray, high: np.ndarray, weights: np.ndarray

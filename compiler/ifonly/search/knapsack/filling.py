@@ -98,7 +98,7 @@ class Filling:
         if not self._is_whole(narrowed):
             return []
         is_settled = part.rate is not None and abs(np.log(relaxation.rate / part.rate)) < 0.02
-        part = _Part(narrowed, relaxation.rate, relaxation.floor, part.gap)
+        part = _Part(narrowed, relaxation.rate_for(self._cap), relaxation.floor, part.gap)
         if _FEW < narrowed.shape[1] < table.shape[1] * (0.5 if is_settled else 0.8):
             return [part]
 

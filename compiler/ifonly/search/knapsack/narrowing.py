@@ -69,6 +69,11 @@ class Relaxation:
         is_idle = rate is not None and self._best == 1
         self.rate = rate / 4 if rate and is_idle else float(self._rates[self._best])
 
+    def rate_for(self, cap: float) -> float:
+        """Where to look next. A floor far below the cap says less of the rate than the cap does."""
+        is_far = 4 * self.floor < cap < np.inf and self._demand.need > 0
+        return max(self.rate, cap / self._demand.need / 4) if is_far else self.rate
+
     def floors(self) -> np.ndarray:
         """For each option, a cost that no choice with it stays below."""
         rest = self._totals[:, None] - self._least

@@ -64,7 +64,7 @@ class Knapsack:
     def gains(self, codes: np.ndarray) -> list[list[Gains]]:
         """For each inequality of each alternative of that row's goal."""
         exact, terms = self._goal.when_whole, self.layout.terms
-        is_whole = bool(exact and terms and not (codes[list(terms.features)] % 1 > 0).any())
+        is_whole = bool(exact and terms and terms.are_whole(codes))
         if is_whole not in self._gains:
             ways = exact if exact and is_whole else self._goal.alternatives
             self._gains[is_whole] = [[Gains(self.layout, each) for each in way] for way in ways]
