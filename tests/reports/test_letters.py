@@ -47,6 +47,10 @@ def test_cells_stay_text(letter):
         "cycler.__init__.__globals__",
         "'a' * 10 ** 10",
         "9 ** (9 ** 9)",
+        "'a'|center(10000000000)",
+        "'a'.ljust(10000000000)",
+        "'%9999999999s' % 'a'",
+        "'{:>9999999999}'.format('a')",
         "1 / 0",
         "optoins",
         "1 +",
@@ -64,6 +68,26 @@ def test_a_template_reads_no_file_and_has_an_end(letter):
     for template in ('{% include "letter.txt" %}', endless):
         with pytest.raises(ifonly.IfonlyError, match="bad-template"):
             letter(template)
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("{% for b in range(99999) %}{% endfor %}", "more than 1,000,000 steps"),
+        ("{% set s.text = s.text ~ s.text %}", "`~` would be too large"),
+        ("{% set s.text = s.text + s.text %}", "`\\+` would be too large"),
+        ("{% set s.text = [s.text, s.text]|join %}", "`join` would be too large"),
+    ],
+)
+def test_a_loop_that_writes_nothing_is_stopped_too(letter, body, cause):
+    start = "{% set s = namespace(text='a') %}{% for a in range(99999) %}"
+    with pytest.raises(ifonly.IfonlyError, match=cause):
+        letter(start + body + "{% endfor %}")
+
+
+def test_the_limits_leave_ordinary_layout_alone(letter):
+    template = "{{ cells.n|center(9) }}|{{ '%.2f' % cells.n }}|{{ '{:,}'.format(cells.n) ~ '!' }}"
+    assert letter(template, n=2500000) == " 2500000 |2500000.00|2,500,000!"
 
 
 def test_each_letter_gets_its_own_rows_cells(examples, tmp_path):

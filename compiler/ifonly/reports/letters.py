@@ -9,8 +9,6 @@ from typing import Any
 
 from jinja2 import StrictUndefined, TemplateSyntaxError, UndefinedError
 from jinja2.exceptions import SecurityError
-from jinja2.runtime import Context
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from ifonly.evaluate.spelling import plain_cell
@@ -19,37 +17,15 @@ from ifonly.ir.diagnostics import Diagnostic, IfonlyError, printable
 from ifonly.ir.numbers import plain
 from ifonly.ir.origins import Origin
 from ifonly.ir.rules import CheckedPolicy
+from ifonly.reports.sandbox import MOST_CHARACTERS, Sandbox, limited_steps
 from ifonly.reports.story import Story, tell
 from ifonly.reports.templating import template_text
 from ifonly.reports.wording import Wording, listed, sentence_case
 from ifonly.tables.text import FilePath, read_text
 
-MOST_CHARACTERS = 1_000_000  # in a template, and in a letter
-_MOST_POWER = 100
 # What could drive a terminal, start a new page, or reverse the text that follows.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _NAMES = ", ".join([*(part.name for part in fields(Story)), "cells", "values"])
-
-
-class _Sandbox(ImmutableSandboxedEnvironment):
-    """Jinja's sandbox, which also refuses the two operators that can fill memory at a stroke."""
-
-    intercepted_binops = frozenset({"*", "**"})
-
-    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        sizes = [
-            len(each) if isinstance(each, str | list | tuple) else None for each in (left, right)
-        ]
-        if operator == "**":
-            is_huge = abs(right) > _MOST_POWER or abs(left) > MOST_CHARACTERS
-        else:
-            repeats = right if sizes[0] is not None else left
-            is_huge = (
-                sizes != [None, None] and (sizes[0] or sizes[1] or 0) * repeats > MOST_CHARACTERS
-            )
-        if is_huge:
-            raise SecurityError(f"the result of `{operator}` would be too large")
-        return super().call_binop(context, operator, left, right)
 
 
 class Letters:
@@ -67,7 +43,8 @@ class Letters:
             if template is None
             else read_text(template, encoding, limit=MOST_CHARACTERS, error=IfonlyError)
         )
-        sandbox = _Sandbox(
+        sandbox = Sandbox(
+            {"sentence_case": sentence_case, "listed": listed},
             autoescape=is_html,
             undefined=StrictUndefined,
             trim_blocks=True,
@@ -75,7 +52,6 @@ class Letters:
             keep_trailing_newline=True,
             finalize=_as_text,
         )
-        sandbox.filters.update(sentence_case=sentence_case, listed=listed)
         try:
             self._template = sandbox.from_string(self._source)
         except (TemplateSyntaxError, RecursionError, SyntaxError) as failure:
@@ -95,10 +71,11 @@ class Letters:
         }
         pieces, length = [], 0
         try:
-            for piece in self._template.generate(context):
-                pieces.append(piece)
-                if (length := length + len(piece)) > MOST_CHARACTERS:
-                    raise SecurityError(f"the letter passes {MOST_CHARACTERS:,} characters")
+            with limited_steps():
+                for piece in self._template.generate(context):
+                    pieces.append(piece)
+                    if (length := length + len(piece)) > MOST_CHARACTERS:
+                        raise SecurityError(f"the letter passes {MOST_CHARACTERS:,} characters")
         except Exception as failure:  # a template may raise anything, as by dividing by zero
             raise self._failure(failure, result.row) from None
         return "".join(pieces)
