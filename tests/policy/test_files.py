@@ -199,6 +199,13 @@ def test_the_shipped_schema_is_current():
     assert shipped == schema_text(), fix
 
 
+def test_the_schema_knows_the_keys_of_a_test_case():
+    validator = jsonschema.Draft7Validator(json.loads(schema_text()))
+    case = {"from": {"age": 30, "pay": None}, "set": {"age": 29}}
+    assert validator.is_valid({"tests": {"younger": case | {"forbidden_by": "change(age)"}}})
+    assert not validator.is_valid({"tests": {"younger": case | {"forbiden_by": "change(age)"}}})
+
+
 def test_the_schema_takes_the_examples_and_refuses_mistakes(examples):
     schema = json.loads(schema_text())
     jsonschema.Draft7Validator.check_schema(schema)

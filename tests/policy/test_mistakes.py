@@ -4,6 +4,13 @@ from tests.policy.helpers import FEATURES, underlined
 
 RULES = [
     ("agee > 80", "unknown-name", "agee", "`age`"),
+    ("age => 30", "type-mismatch", "age => 30", "`>=`"),
+    ("if age > 80 then not fit", "condition-syntax", "if", "`a => b`"),
+    ("age.old < age", "condition-syntax", "age.old", "`old(x)`"),
+    ("age % 2 == 0", "condition-syntax", "%", "no remainders"),
+    ("pay < $100", "condition-syntax", "$", "bare number"),
+    ("unchanged(age)", "unknown-function", "unchanged", "`not changed(x)`"),
+    ("round(age / 2) > 9", "unknown-function", "round", "`step`"),
     ("1 < agee < 3", "unknown-name", "agee", "`age`"),
     ("hours-per-week > 40", "unknown-name", "hours-per-week", "backticks"),
     ("housing == rent", "unknown-name", "rent", '"rent"'),
@@ -58,6 +65,9 @@ RULES = [
 ]
 
 FEATURE_LINES = [
+    ("{type: integer, min: 0, max: 5}", "bad-value", "integer", "`number`"),
+    ("{min: 0, max: 5, change: fixed}", "bad-value", "fixed", "`never`"),
+    ("{min: 0, max: 5, missing: ?}", "needs-quotes", "?", "'?'"),
     ("{min: 0, mx: 5}", "unknown-key", "mx", "`max`"),
     ("{range: [0, 5]}", "unknown-key", "range", "`min`"),
     ("{min:0, max: 5}", "unknown-key", "min:0", "`min: 0`"),
@@ -236,3 +246,24 @@ def doubling(first, step, times):
 )
 def test_input_past_a_limit_is_refused(errors, text, code):
     assert [error.code for error in errors(text)] == [code]
+
+
+@pytest.mark.parametrize("codes", [" [?]", " [-9, ?]", " [?, -9]", " ?", "\n  - ?"])
+def test_a_bare_question_mark_is_shown_its_quotes(errors, codes):
+    (error,) = errors(f"missing:{codes}\n{FEATURES}")
+    assert (error.code, error.help[-3:]) == ("needs-quotes", "'?'")
+
+
+@pytest.mark.parametrize(
+    ("keys", "codes"),
+    [("max: 1", ["two-valued-number"]), ("max: 1.0", []), ("max: 1, step: 1", []), ("max: 2", [])],
+)
+def test_a_share_with_no_step_is_warned_of(load, keys, codes):
+    policy = load(f"features:\n  rate: {{min: 0, {keys}}}\n")
+    assert [each.code for each in policy.warnings] == codes
+
+
+def test_an_input_that_nothing_has_shown_yet_must_be_listed(errors, load):
+    text = f"others: never\n{FEATURES}rules:\n  r: zone > 3 => fit\n"
+    assert "`zone: {change: never}`" in errors(text)[0].help
+    assert load(text, columns=["zone"]).feature("zone").is_number

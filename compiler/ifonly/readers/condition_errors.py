@@ -12,6 +12,7 @@ from ifonly.readers.mistakes import mistake
 
 Locate = Callable[[int, int], Origin]
 
+_NO_IF = "write `a => b`, or give the rule the keys `if` and `then`"
 # Habits from other languages: a pattern that covers the place where parsing stopped, and its fix.
 _HABITS = (
     (r"&&?", "write `and`"),
@@ -28,8 +29,20 @@ _HABITS = (
     (r"[0-9]+(,[0-9]+)+", "write numbers with no commas and a decimal point, as in 12500.5"),
     (r"\bin\s*[({]", 'put the values in square brackets, as in `x in ["a", "b"]`'),
     (r"\bbetween\b", "write a range as a chain, such as `18 <= age <= 65`"),
-    (r"\b(if|then)\b", "write `a => b`, or give the rule the keys `if` and `then`"),
+    (r"\b(if|then)\b", _NO_IF),
+    (r"\bxor\b", "write `a != b` for 'one or the other'"),
+    (r"\w+\.(old|new)\b", "write `old(x)` for the original value, and `x` for the new one"),
+    (r"[0-9]+\.\.[0-9]+", "write a range as a chain, such as `18 <= age <= 65`"),
+    (r"[$€£]", "write an amount as a bare number"),
+    (r"%|\bmod\b", "there are no remainders; give the feature a `step`, or list its values"),
 )
+# Functions that people look for. The nearest name would often mean something else.
+ABSENT_FUNCTIONS = {
+    "unchanged": "write `not changed(x)`",
+    "new": "a bare name is already the new value",
+    "sum": "add with `+`, or use `count` for conditions",
+    "round": "to round, make it a `formula` feature with a `step`",
+}
 _QUOTING = (
     'put a category in quotes, as in "self employed", and a name that has spaces or signs '
     "in backticks, as in `net pay`; join conditions with `and` or `or`"
@@ -72,6 +85,8 @@ def _diagnose(text: str, error: UnexpectedInput) -> tuple[int, int, str, str]:
         for habit in re.compile(pattern, re.IGNORECASE).finditer(text, nearby, start + 40):
             if habit.start() <= start < habit.end():
                 return *habit.span(), f"a condition cannot have `{habit.group()}` here", help
+    if opening_if := re.match(r"\s*(if)\s", text, re.IGNORECASE):
+        return *opening_if.span(1), f"a condition cannot have `{opening_if[1]}` here", _NO_IF
     found = text[start:end]
     help = _QUOTING
     if token is not None and token.type not in ("NAME", "NUMBER", "TEXT", "QUOTED_NAME"):

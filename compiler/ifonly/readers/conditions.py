@@ -14,7 +14,7 @@ from ifonly.ir import expressions as ex
 from ifonly.ir.diagnostics import Diagnostic, PolicyError
 from ifonly.ir.origins import NOWHERE, Origin
 from ifonly.readers import limits
-from ifonly.readers.condition_errors import Locate, syntax_error, too_complex
+from ifonly.readers.condition_errors import ABSENT_FUNCTIONS, Locate, syntax_error, too_complex
 from ifonly.readers.literals import read_number
 from ifonly.readers.mistakes import listing, mistake, suggestion
 
@@ -177,7 +177,8 @@ class _Builder:
             raise mistake(
                 "unknown-function",
                 f"there is no function called `{parts[0]}`",
-                suggestion(function, FUNCTIONS, f"the functions are {listing(FUNCTIONS)}"),
+                ABSENT_FUNCTIONS.get(function)
+                or suggestion(function, FUNCTIONS, f"the functions are {listing(FUNCTIONS)}"),
                 self.locate(*_span(parts[0])),
             )
         operands = self.each(parts[2:-1], depth)

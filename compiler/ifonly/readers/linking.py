@@ -66,6 +66,7 @@ def link(
         unlisted=tuple(name for name in available if name not in declared),
         spelt_by_data=frozenset(builder.spelt_by_data),
         is_partial=draft.is_partial,
+        has_unseen_columns="others" in draft.settings and not available,
     )
     checker = Checker(scope)
     written = [each for each in draft.concepts if each.is_typed_out]

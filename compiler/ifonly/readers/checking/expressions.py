@@ -182,6 +182,11 @@ class Checker:
         return replace(node, operands=_sound(*[self.number(each) for each in node.operands]))
 
     def _connective(self, node: ex.Expression) -> ex.Expression:
+        if isinstance(node, ex.Implies):
+            *_, conclusion = ex.children(node)
+            if isinstance(conclusion, ex.Number):
+                message = "`=>` means 'implies', and a number cannot follow it"
+                raise mistake("type-mismatch", message, "write `>=` for 'at least'", node.origin)
         checked = ex.map_children(node, self.condition)
         _sound(*ex.children(checked))
         return checked

@@ -26,6 +26,7 @@ class Scope:
     unlisted: tuple[str, ...] = ()  # columns of the data or the model that are no features
     spelt_by_data: frozenset[str] = frozenset()  # the author never chose their categories' case
     is_partial: bool = False
+    has_unseen_columns: bool = False  # `others` covers columns of which nothing is known yet
     _suggestions: dict[str, str | None] = field(default_factory=dict)
 
     @cached_property
@@ -81,6 +82,8 @@ class Scope:
             return f"did you mean `{match}`?" + (
                 " It needs backticks" * (name_text(match) != match)
             )
+        if self.has_unseen_columns:
+            return f"if it is an input of the model, list it: `{name}: {{change: never}}`"
         known = f"; the features are {listing(self.features)}" if self.features else ""
         return f"list it under `features`, or put it in quotes if it is a category{known}"
 

@@ -11,7 +11,7 @@ from ifonly.ir.diagnostics import Diagnostic, PolicyError, nearest
 from ifonly.ir.expressions import Category
 from ifonly.ir.features import Change, Column, Feature, Kind
 from ifonly.readers.draft import Draft, FeatureDraft
-from ifonly.readers.features.grids import with_grid
+from ifonly.readers.features.grids import check_unit_range, with_grid
 from ifonly.readers.features.groups import group_columns, group_kind, names_taken, with_group
 from ifonly.readers.features.kinds import check_data, check_keys, kind_by_data, kind_by_keys
 from ifonly.readers.features.uses import Uses
@@ -122,7 +122,9 @@ class FeatureBuilder:
         if profile := self._profile(draft):
             check_data(draft, kind, profile)
         if kind is Kind.NUMBER:
-            return with_grid(feature, draft, profile)
+            feature = with_grid(feature, draft, profile)
+            self.diagnostics += () if profile else check_unit_range(feature, draft)
+            return feature
         if kind is Kind.BOOLEAN:
             return replace(feature, values=(False, True), spelling=_spelling(draft, profile))
         return self._with_values(feature, draft, profile)

@@ -1,10 +1,12 @@
 """The values that a number may be moved to."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
+from ifonly.ir.diagnostics import Diagnostic
 from ifonly.ir.features import Change, Feature
 from ifonly.ir.numbers import plain
 from ifonly.readers import limits
@@ -40,6 +42,19 @@ def with_grid(feature: Feature, draft: FeatureDraft, profile: "Profile | None") 
         low, high = math.floor(low / step) * step, math.ceil(high / step) * step
         feature = replace(feature, minimum=low, maximum=high)
     return _checked(feature, draft)
+
+
+def check_unit_range(feature: Feature, draft: FeatureDraft) -> Iterator[Diagnostic]:
+    """A share from 0 to 1 gets a step of 1, and proofs over those two values would mislead."""
+    is_unit = (draft.stated("min"), draft.stated("max"), feature.step) == (0, 1, 1)
+    if is_unit and "step" not in draft.keys and feature.change is not Change.NEVER:
+        yield Diagnostic(
+            "two-valued-number",
+            f"`{feature.name}` can only be moved to 0 or 1, and to nothing between them",
+            "for a share, add `step: 0.01`; for yes or no, write `type: boolean` or `step: 1`",
+            draft.place("max"),
+            "warning",
+        )
 
 
 def _coarsened(

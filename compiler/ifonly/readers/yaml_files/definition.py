@@ -3,6 +3,7 @@
 import json
 
 from ifonly.ir.features import Change, Kind
+from ifonly.readers.yaml_files.cases import CASES
 from ifonly.readers.yaml_files.nodes import Entries, Items
 from ifonly.readers.yaml_files.shapes import (
     CATEGORY,
@@ -10,7 +11,7 @@ from ifonly.readers.yaml_files.shapes import (
     FLAG,
     SET_VALUE,
     TEXT,
-    UNREAD,
+    Shape,
     choice,
     either,
     list_of,
@@ -22,6 +23,8 @@ from ifonly.readers.yaml_files.shapes import (
 _MISSING = list_of(CATEGORY, or_one=True, may_be_empty=True)
 _NAMES = list_of(TEXT, or_one=True, may_be_empty=True)
 _OVERRIDE = FLAG, "Win where another file says otherwise."
+# Only `ifonly test` reads these, so that a mistake in a case stops no explanation.
+_UNREAD_CASES = Shape(CASES.schema, lambda node, context: node)
 
 FEATURE_KEYS = {
     "type": (choice(*Kind), "The kind of value. Other keys or the data usually imply it."),
@@ -86,7 +89,7 @@ POLICY_KEYS = {
     "features": (named(_FEATURE, "age: {min: 18, max: 100}"), "What a record is made of."),
     "concepts": (named(CONDITION, "senior: age > 80"), "Names for conditions and sums."),
     "rules": (named(_RULE, "adults-only: age >= 18", are_rules=True), "What every answer obeys."),
-    "tests": (UNREAD, "Cases for `ifonly test`, by name."),
+    "tests": (_UNREAD_CASES, "Cases for `ifonly test`, by name."),
 }
 
 POLICY = record(POLICY_KEYS, "a policy", "features: {age: {min: 18, max: 100}}")

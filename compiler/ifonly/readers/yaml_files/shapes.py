@@ -32,6 +32,15 @@ _SYNONYMS = {
     "because": ("description", "reason", "message", "comment"),
     "label": ("description", "name"),
 }
+# And what people call the values of `type` and `change`.
+_OTHER_WORDS = {
+    "number": ("int", "integer", "float", "real", "decimal", "numeric", "continuous"),
+    "category": ("string", "str", "text", "nominal", "enum"),
+    "never": ("no", "false", "none", "fixed", "frozen", "immutable"),
+    "any": ("yes", "true", "both", "free", "mutable"),
+    "increase": ("up",),
+    "decrease": ("down",),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +121,10 @@ def _flag(node: Node, context: Context) -> bool:
 
 
 def _category(node: Node, context: Context) -> Category:
+    line, column = node.start
+    if isinstance(node, Entries) and node.document.lines[line][column:].startswith("?"):
+        message = "YAML takes a bare `?` for the start of a key"
+        raise mistake("needs-quotes", message, "put the whole value in quotes: '?'", node.origin)
     scalar = _scalar(node, context, "a value", "write a word or a number, in quotes if need be")
     return scalar.text if scalar.style else bare_category(scalar.text)
 
@@ -133,7 +146,6 @@ FLAG = Shape({"type": "boolean"}, _flag)
 CATEGORY = Shape(_ANY_SCALAR, _category)
 CONDITION = Shape(_ANY_SCALAR, _condition)
 SET_VALUE = Shape(_ANY_SCALAR, _set_value)
-UNREAD = Shape({}, lambda node, context: node)
 
 
 def number(*, at_least: int | None = None, above: int | None = None) -> Shape:
@@ -156,7 +168,8 @@ def choice(*options: str) -> Shape:
     def read(node: Node, context: Context) -> str:
         word = node.text.strip().lower() if isinstance(node, Scalar) else ""
         if word not in options:
-            help = suggestion(word, options, "write one of those")
+            meant = next((each for each in options if word in _OTHER_WORDS.get(each, ())), word)
+            help = suggestion(meant, options, "write one of those")
             raise context.wrong(node, f"one of {listing(options)}", help)
         return options[options.index(word)]
 

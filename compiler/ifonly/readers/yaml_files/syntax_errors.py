@@ -49,6 +49,8 @@ def _trap(source: str) -> tuple[int, int, str, str, str] | None:
     source = source[:2000]
     if interval := _BARE_INTERVAL.search(source):
         return _needs_quotes(interval, "YAML takes the interval's square bracket for a list")
+    if mark := re.search(r"[:\[,]\s*(?P<value>\?)\s*([,\]}]|$)", source):
+        return _needs_quotes(mark, "YAML takes a bare `?` for the start of a key")
     if not (entry := _ENTRY.match(source)):
         return None
     value = entry["value"]
