@@ -195,3 +195,12 @@ def test_compile_shows_the_column_that_a_term_is_bound_to(hiring):
     ended = run("compile", "policy.yaml", "staff.ttl", "--rows", "rows.csv", "--show-bindings")
 
     assert any("hasWeight" in line and "weight" in line for line in ended.out.splitlines())
+
+
+def test_an_ending_that_cannot_be_written_is_refused_and_the_file_kept(hiring):
+    (hiring / "book.xlsx").write_bytes(b"PK")
+
+    ended = explain("-o", "book.xlsx")
+
+    assert (ended.status, (hiring / "book.xlsx").read_bytes()) == (2, b"PK")
+    assert "writes no .xlsx files" in ended.err

@@ -89,7 +89,7 @@ def explain(
         raise typer.BadParameter(
             f"--template writes letters, so it cannot go with --format {format}"
         )
-    format = Format.LETTERS if template else options.format_for(format, output, Format.TEXT)
+    format = options.format_for(Format.LETTERS if template else format, output, Format.TEXT)
 
     from ifonly.reports.formats import writer_for
     from ifonly.runs.inputs import load_inputs

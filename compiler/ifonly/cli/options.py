@@ -102,11 +102,16 @@ Scheduler = Annotated[
 Resume = Annotated[bool, option("--resume", None, "Continue a stopped run that had the same -o.")]
 
 _FORMATS_BY_SUFFIX = {".jsonl": "json", ".ndjson": "json", ".htm": "html", ".txt": "text"}
+# Text under one of these names would not open, and could replace a real workbook.
+_UNWRITTEN_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq", ".pdf", ".docx")
 
 
 def format_for(chosen: Choice | None, output: str | None, default: Choice) -> Choice:
     """The format that was asked for, or else the one that the output file's ending suggests."""
     suffix = PurePath(output or "").suffix.lower()
+    if suffix in _UNWRITTEN_SUFFIXES:
+        formats = ", ".join(type(default))
+        raise typer.BadParameter(f"ifonly writes no {suffix} files; the formats are {formats}")
     name = _FORMATS_BY_SUFFIX.get(suffix, suffix[1:])
     return chosen or next((each for each in type(default) if each == name), default)
 
