@@ -22,6 +22,8 @@ def summary(scores: list[Score]) -> str:
     compared, faults = check_agreement(scores)
     verdict = f"{len(faults)} disagreements in {compared} rows that ifonly and a peer both proved."
     parts += ["### Agreement", verdict, "\n".join(f"- {each}" for each in faults)]
+    if busy := sum(each["share_of_core"] < 0.9 and each["proved"] < 1 for each in scores):
+        parts.append(f"{busy} runs with unproved rows had less than 90% of the core.")
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
