@@ -33,10 +33,8 @@ def against_hermit(seeds: range, folder: Path) -> int:
                 print(f"seed {seed}: {fault.message}")
     wrong = sum(bool(each.disagreements) for each in verdicts)
     admitted = sum(each.is_admissible for each in verdicts)
-    escaping = sum(each.escapes for each in verdicts)
     print(
         f"HermiT: {wrong} disagreements in {len(verdicts)} pairs, of which {admitted} admissible; "
-        f"{escaping} of those escape SWRL rules by cases; "
         f"{refusals} of {len(seeds)} ontologies not compiled"
     )
     return wrong

@@ -121,6 +121,46 @@ def test_a_body_that_is_possible_but_never_entailed_gives_a_warning(tmp_path):
     assert (policy.rules, warning_codes(policy)) == ((), ["idle-axiom"])
 
 
+EITHER = "SubClassOf(:Person ObjectUnionOf(:A :B))"
+FIT = "DataPropertyAtom(:fit ?p #true)"
+
+
+@pytest.mark.parametrize(
+    ("axioms", "classes"),
+    [
+        (EITHER + rule("ClassAtom(:A ?p)", FIT) + rule("ClassAtom(:B ?p)", FIT), "`A`, `B`"),
+        (
+            EITHER
+            + rule("ClassAtom(:A ?p)", FIT)
+            + rule("ClassAtom(:B ?p)", "DataPropertyAtom(:age ?p #30)")
+            + rule("ClassAtom(:C ?p)", "DataPropertyAtom(:age ?p #40)"),
+            "`A`, `B`",
+        ),
+        (rule("ClassAtom(:A ?p)", FIT) + rule("ClassAtom(ObjectComplementOf(:A) ?p)", FIT), "`A`"),
+    ],
+)
+def test_rules_that_bind_only_by_cases_are_an_error_that_names_the_classes(
+    tmp_path, axioms, classes
+):
+    (found,) = (d for d in errors(about_people, tmp_path, axioms) if d.severity == "error")
+    assert found.code == "unsupported-axiom"
+    assert f"by cases over {classes}, which" in found.message
+
+
+def test_cases_that_add_nothing_to_the_other_axioms_are_no_error(tmp_path):
+    cases = EITHER + rule("ClassAtom(:A ?p)", FIT) + rule("ClassAtom(:B ?p)", FIT)
+    covered = cases + rule("ClassAtom(ObjectUnionOf(:A :B) ?p)", FIT)
+    assert refused(about_people(tmp_path, covered), fit=[False, True]) == [(False,)]
+
+
+def test_a_class_that_follows_from_a_rule_not_applying_cannot_be_used(tmp_path):
+    axioms = EITHER + rule("ClassAtom(:A ?p)", FIT)
+    found = errors(about_people, tmp_path, axioms, "rules: {no-b: {never: B}}")
+    (found,) = (each for each in found if each.severity == "error")
+    assert found.code == "unusable-class"
+    assert "cases over `A`" in found.message
+
+
 def test_disabled_rules_and_queries_are_skipped(tmp_path):
     select = "<http://sqwrl.stanford.edu/ontologies/built-ins/3.4/sqwrl.owl#select>"
     disabled = rule(HEAVY, notes="Annotation(swrla:isRuleEnabled #false)")

@@ -107,18 +107,6 @@ def test_buckets_spellings_computed_values_and_ignored_axioms_are_put_rightly(ja
     assert not any(Hearing(each).warnings for each in policies)
 
 
-def test_rules_that_set_a_column_only_by_cases_are_warned_of(java, tmp_path):
-    rules = (
-        f"[] swrl:body ( {is_in(c)} ) ; swrl:head ( {has('age', 30)} ) ." for c in (":A", ":B")
-    )
-    cases = ":Person rdfs:subClassOf [ a owl:Class ; owl:unionOf ( :A :B ) ] ."
-    policy = load(tmp_path, " ".join([cases, ":p a swrl:Variable .", *rules]), AGE)
-
-    found = confirm_with_reasoner(policy)
-
-    assert [each.code for each in found] == ["rules-by-cases", "reasoner-agrees"]
-
-
 def test_an_ontology_that_contradicts_itself_is_reported(java, tmp_path):
     policy = load(tmp_path, ADULTS + ":tim :age 7 . :age a owl:DatatypeProperty .", AGE)
 

@@ -14,13 +14,7 @@ from rdflib.term import Node
 from ifonly.authoring.reasoner.boundaries import Record, boundary_records, boundary_values
 from ifonly.authoring.reasoner.hermit import Hierarchy, classify, java_command
 from ifonly.authoring.reasoner.owl_graph import neutral
-from ifonly.authoring.reasoner.questions import (
-    SOME_BREACH,
-    Questions,
-    breach_class,
-    literals_used_with,
-    record_class,
-)
+from ifonly.authoring.reasoner.questions import Questions, literals_used_with, record_class
 from ifonly.authoring.reasoner.swrl import GroundableRule
 from ifonly.evaluate.evaluator import Evaluator
 from ifonly.evaluate.records import Codec, Rows
@@ -61,13 +55,6 @@ def confirm_with_reasoner(policy: Policy) -> list[Diagnostic]:
         help = "Protégé's reasoner can explain why; look at the sample individuals first"
         return [*found, Diagnostic("inconsistent-ontology", message, help, hearing.origin)]
     verdicts = hearing.verdicts(records, hierarchy)
-    if escaping := [record for record, each in zip(records, verdicts, strict=True) if each.escapes]:
-        message = (
-            "by cases, the SWRL rules that set columns rule out a record that ifonly admits, "
-            f"since none of them is sure to apply: {_shown(escaping[0])}"
-        )
-        help = "make the cases subclasses of one class, and write one rule for that class"
-        found.append(Diagnostic("rules-by-cases", message, help, hearing.origin, "warning"))
     # The same fault shows on many records.
     faults = {key: each for verdict in verdicts for key, each in verdict.disagreements.items()}
     if faults:
@@ -84,7 +71,6 @@ def confirm_with_reasoner(policy: Policy) -> list[Diagnostic]:
 class Verdict:
     is_admissible: bool  # says HermiT
     disagreements: dict[Any, Diagnostic]
-    escapes: bool  # it must break some rule that sets a column, but no one rule need apply
 
 
 class Hearing:
@@ -93,7 +79,7 @@ class Hearing:
     def __init__(self, policy: Policy) -> None:
         material = policy.material
         self.policy, self.codec, self.evaluator = policy, Codec(policy), Evaluator(policy)
-        self.ontology = load_ontology(material.ontologies)
+        self.ontology = material.parsed or load_ontology(material.ontologies)
         self.origin = Origin(next(iter(self.ontology.files), None))
         self.reading = Reading(
             self.ontology, merge(material.stated), material.known_columns, policy.data
@@ -209,14 +195,11 @@ class Hearing:
 
     def verdicts(self, records: list[Record], hierarchy: Hierarchy | None) -> list[Verdict]:
         found = []
-        breaches = {neutral(breach_class(number)) for number in range(len(self.rules))}
         for at, (broken, inside) in enumerate(self._judge(records)):
             above = hierarchy.classes_above(neutral(record_class(at))) if hierarchy else set()
-            above |= {OWL.Nothing} if above & breaches or not hierarchy else set()
+            above |= set() if hierarchy else {OWL.Nothing}
             faults = dict(self._disagreements(records[at], broken, inside, above))
-            is_admissible = OWL.Nothing not in above
-            escapes = is_admissible and not broken and neutral(SOME_BREACH) in above
-            found.append(Verdict(is_admissible, faults, escapes))
+            found.append(Verdict(OWL.Nothing not in above, faults))
         return found
 
     def _disagreements(

@@ -24,22 +24,12 @@ from ifonly.readers.ontologies.literals import literal_value
 from ifonly.readers.ontologies.record import Record
 from ifonly.readers.ontologies.signature import Signature
 
-SOME_BREACH = URIRef("urn:ifonly:breach")
 _MOST_DERIVED_VALUES = 20
 _ZERO = Literal("0", datatype=XSD.nonNegativeInteger)
 
 
 def record_class(number: int) -> URIRef:
     return URIRef(f"urn:ifonly:record:{number}")
-
-
-def breach_class(number: int) -> URIRef:
-    """Holds the records that break a rule which sets a column.
-
-    Such a rule applies only if its body is entailed. A plain inclusion would say more: it would
-    also rule the body's classes out wherever the column has another value.
-    """
-    return URIRef(f"urn:ifonly:breach:{number}")
 
 
 def literals_used_with(ontology: Ontology, link: Node) -> list[Literal]:
@@ -82,10 +72,6 @@ class Questions:
     def graph(self, records: Sequence[Mapping[Node, Any]]) -> Graph:
         """Each record gives a value to every bound property, and a truth to every bound class."""
         owl = self.owl
-        owl.add(SOME_BREACH, RDF.type, OWL.Class)
-        for number in range(len(self.rules)):
-            owl.add(breach_class(number), RDF.type, OWL.Class)
-            owl.add(breach_class(number), RDFS.subClassOf, SOME_BREACH)
         for number, cells in enumerate(records):
             owl.add(record_class(number), RDF.type, OWL.Class)
             for named in self._describe(cells):
@@ -114,7 +100,7 @@ class Questions:
                 values[link] = [value := self.denote(link, cells[link])]
                 yield from self.exactly(link, value)
         self._derive(values)
-        for number, rule in enumerate(self.rules):
+        for rule in self.rules:
             for body, head in rule.instances(values):
                 side: list[Node] = []
                 given = [self._holds(atom, body, values, side) for atom in body]
@@ -122,9 +108,7 @@ class Questions:
                 if head is None:
                     yield unmet
                 for atom in head or ():
-                    ways = [unmet, self._holds(atom, body, values, side)]
-                    ways += [breach_class(number)] if self.record.binds(atom.predicate) else []
-                    yield owl.joined(OWL.unionOf, ways)
+                    yield owl.joined(OWL.unionOf, [unmet, self._holds(atom, body, values, side)])
                 yield from side
 
     def _denote(self, link: Node, value: Any) -> Any:

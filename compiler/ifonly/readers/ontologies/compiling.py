@@ -13,7 +13,9 @@ from ifonly.ir.diagnostics import Diagnostic
 from ifonly.ir.features import Kind
 from ifonly.ir.origins import Origin
 from ifonly.ir.rules import Assignment, Require, Rule, Set
+from ifonly.readers.mistakes import listing
 from ifonly.readers.ontologies import formulas as fo
+from ifonly.readers.ontologies.cases import Cases
 from ifonly.readers.ontologies.cells import Cell
 from ifonly.readers.ontologies.elimination import Budget
 from ifonly.readers.ontologies.formulas import FALSE, TRUE, Finding, Formula, Unknown
@@ -28,6 +30,11 @@ from ifonly.readers.ontologies.swrl import Effect, Rules
 from ifonly.readers.ontologies.terms import Axiom, Term, is_a, parts_of
 from ifonly.readers.ontologies.theory import Theory
 from ifonly.readers.ontologies.vocabulary import Vocabulary
+
+_AVOID_CASES = (
+    "define those classes by the columns, write one rule for a class that covers the cases, "
+    "or say it with SubClassOf"
+)
 
 
 def cannot_compile(axiom: Axiom, reason: str, help: str, is_error: bool = True) -> Diagnostic:
@@ -53,6 +60,7 @@ class Compiler:
         self.relevance = Relevance(self.grounder, self.swrl, axioms)
         self.theory = Theory(self.relevance)
         self.reach = Reach(self.theory)
+        self._applying: dict[Effect, Formula] = {}  # when the body of each is entailed
         self._named: set[Axiom] = set()  # those whose name a rule has taken
         self.rules: list[tuple[Rule, Axiom]] = []
         self.problems: dict[Axiom, Diagnostic] = {}
@@ -74,12 +82,24 @@ class Compiler:
                 new_name(axiom.name, repr(rule.expressions)) if axiom in self._named else axiom.name
             )
             self._add(replace(rule, name=name), axiom, support)
+        self.cases = Cases(self.theory, self._applying, (d.formula for d in demands.values()))
+        self._check_cases()
         self._check_unapplied(demands)
         for axiom, found in demands.items():
             formula = self._compilable(found.formula, axiom)
             if formula is not TRUE and not (axiom in implied and self._spares_existing(axiom)):
                 name = new_name(axiom.name, "constraint") if axiom in self._named else axiom.name
                 self._add(Require(name, _requirement(formula)), axiom, found.support)
+
+    def _check_cases(self) -> None:
+        if effects := self.cases.needed_for(FALSE, Budget()):
+            first, *others = dict.fromkeys(each.axiom for each in effects)
+            partners = f"with {listing(each.name for each in others)}, " if others else ""
+            reason = (
+                f"{partners}it rules out some records only by cases over "
+                f"{self.cases.names(effects)}, which no column settles"
+            )
+            self._report(first, reason, _AVOID_CASES)
 
     def _check_unapplied(self, demands: Container[Axiom]) -> None:
         """A rule sets a column only where its body is entailed, and not where it is possible."""
@@ -150,6 +170,7 @@ class Compiler:
             if fo.unknown_in(found.formula):
                 continue
             support[axiom] |= found.support
+            self._applying[effect] = found.formula
             condition = _without(found.formula, effect.cell)
             # A value cannot be its own cause, so where the body reads it, the rule only constrains.
             rest = fo.implies(found.formula, fo.any_of(condition, effect.outcome))
@@ -173,7 +194,12 @@ class Compiler:
 
     def membership(self, name: Node, budget: Budget | None = None) -> Finding:
         """When the ontology and the record entail that the record is in the class."""
-        found = self.theory.entailed(self.grounder.member(name, RECORD), budget or Budget())
+        member, budget = self.grounder.member(name, RECORD), budget or Budget()
+        found = self.theory.entailed(member, budget)
+        if member is not FALSE and (effects := self.cases.needed_for(member, budget)):
+            rules = listing(dict.fromkeys(each.axiom.name for each in effects))
+            reason = f"by {rules}, it depends on cases over {self.cases.names(effects)}"
+            raise Unsupported(f"{reason}, which no column settles", _AVOID_CASES)
         for unknown in fo.unknown_in(found.formula):
             place = f"in `{unknown.axiom.text}`, " if unknown.axiom else ""
             raise Unsupported(place + unknown.reason, unknown.help)

@@ -206,10 +206,10 @@ def simplified(formula: Formula) -> Formula:
     )
 
 
-def is_surely_false(formula: Formula) -> bool:
+def is_surely_false(formula: Formula, splits: int = _SPLITS) -> bool:
     """Whether a short search by cases shows that nothing satisfies the formula."""
     cases: list[tuple[Formula, Formula]] = [(formula, TRUE)]
-    for _ in range(_SPLITS * 20 // (size(formula) + 20)):
+    for _ in range(splits * 20 // (size(formula) + 20)):
         if not cases:
             break
         rest, facts = cases.pop()

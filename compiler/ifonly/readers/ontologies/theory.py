@@ -165,11 +165,18 @@ class Theory:
         atoms = fo.free_in(found.formula)
         if not atoms:
             return found
-        derived = {each.atom: self._horn.get(self.numbers.get(each.atom, 0)) for each in atoms}
-        if all(each.positive and derived[each.atom] for each in atoms):
-            known = _substituted(found.formula, derived)
-            return Finding(fo.simplified(known.formula), known.support | found.support)
-        return self._refuted(found, budget)
+        if not all(map(self.is_derived, atoms)):
+            return self._refuted(found, budget)
+        derived = {each.atom: self._horn[self.numbers[each.atom]] for each in atoms}
+        known = _substituted(found.formula, derived)
+        return Finding(fo.simplified(known.formula), known.support | found.support)
+
+    def open_in(self, formula: Formula) -> list[Free]:
+        return fo.free_in(self.written_out(self.relevance.settled(formula)).formula)
+
+    def is_derived(self, free: Free) -> bool:
+        """Whether only plain inclusions lead to it, so that no choice of cases bears on it."""
+        return free.positive and self.numbers.get(free.atom) in self._horn
 
     @cached_property
     def _horn(self) -> dict[int, Finding]:
