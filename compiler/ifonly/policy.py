@@ -114,6 +114,16 @@ class Policy(CheckedPolicy):
             return self
         return _linked(self._material.for_model(tuple(columns)))
 
+    def for_rows(self, columns: Iterable[Any]) -> "Policy":
+        """The policy for rows with these columns, to which an ontology's terms may be bound."""
+        names = tuple(map(str, columns))
+        if names not in self._for_rows:
+            material = self._material.for_rows(names)
+            if material is self._material:
+                return self
+            self._for_rows[names] = _linked(material)
+        return self._for_rows[names]
+
     def with_rules(self, conditions: Iterable[str]) -> "Policy":
         """The policy with further conditions that must always hold, each named by its text."""
         texts = [conditions] if isinstance(conditions, str) else list(conditions)
@@ -148,9 +158,17 @@ class Policy(CheckedPolicy):
         stay as they were, and formulas that it leaves out are brought up to date.
         """
         from ifonly.evaluate.changes import broken_by_change
+        from ifonly.evaluate.frames import headers_of
         from ifonly.readers.partial_records import completed
 
-        return broken_by_change(*self._judges, original, completed(self, original, changed))
+        # A record that only lacks columns is refused, and not judged by fewer rules.
+        headers = headers_of(original)
+        policy = self if set(headers) <= set(self.columns) else self.for_rows(headers)
+        return broken_by_change(*policy._judges, original, completed(policy, original, changed))
+
+    @cached_property
+    def _for_rows(self) -> dict[tuple[str, ...], "Policy"]:
+        return {}
 
     @cached_property
     def _judges(self) -> "tuple[Codec, Evaluator]":
@@ -160,7 +178,8 @@ class Policy(CheckedPolicy):
         return Codec(self), Evaluator(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_judges"}
+        caches = ("_judges", "_for_rows")
+        return {name: value for name, value in vars(self).items() if name not in caches}
 
     def __repr__(self) -> str:
         return f"<Policy of {len(self.features)} features and {len(self.rules)} rules>"

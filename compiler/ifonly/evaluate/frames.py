@@ -38,6 +38,10 @@ def as_frame(row: Row) -> pd.DataFrame:
     return pd.DataFrame(cells, columns=pd.Index(table.headers, dtype=object), dtype=object)
 
 
+def headers_of(rows: Row) -> Sequence[Any]:
+    return rows.columns.tolist() if isinstance(rows, pd.DataFrame) else Table(rows).headers
+
+
 class Table:
     """The columns of a frame or a single row, by place: lists if short, and else Series."""
 

@@ -2,14 +2,15 @@
 
 import threading
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ifonly.emit.text import program_text
-from ifonly.evaluate.frames import Row, as_frame
+from ifonly.evaluate.frames import Row, as_frame, headers_of
 from ifonly.evaluate.records import Codec
 from ifonly.explaining.batches import explain_rows
 from ifonly.explaining.options import Options
@@ -17,7 +18,7 @@ from ifonly.explaining.results import Result
 from ifonly.explaining.setting import Setting
 from ifonly.explaining.streams import Results
 from ifonly.explaining.workers import explain_in_workers
-from ifonly.ir.diagnostics import DataError, Diagnostic, ModelError, OptionError
+from ifonly.ir.diagnostics import DataError, Diagnostic, ModelError, OptionError, PolicyError
 from ifonly.lower.layout import Layout
 from ifonly.models.forms import NotCompilable, OpaqueGoal, Prediction
 from ifonly.models.importing import import_model
@@ -27,6 +28,11 @@ from ifonly.version import __version__
 
 # Each sample and set of extra rules has its own grounded programs, so only the latest are kept.
 _SETTINGS_KEPT = 4
+# Mistakes that may be none, once the columns of the rows have bound an ontology's terms.
+_SETTLED_BY_ROWS = {
+    *("unknown-name", "no-domain", "bad-table"),
+    *("nothing-bound", "no-subject", "path-without-column", "unsupported-axiom"),
+}
 
 
 class Explainer:
@@ -45,10 +51,20 @@ class Explainer:
             message = f"the policy is a `{type(policy).__name__}`, and not a loaded policy"
             fix = "call `Explainer(model, ifonly.load_policy(path))`"
             raise OptionError(Diagnostic("bad-option", message, fix))
-        self.model = import_model(model, policy)
-        self.policy = policy.for_model(self.model.columns)
-        self.target, self.threshold = check_target(self.model, target, threshold), threshold
-        self._start_afresh()
+        self.threshold = threshold
+        self._start_afresh(model, policy, target)
+        try:
+            self._prepare(policy)
+        except (PolicyError, ModelError) as error:
+            codes = {each.code for each in error.diagnostics if each.severity == "error"}
+            if not (policy.material.is_provisional and codes <= _SETTLED_BY_ROWS):
+                raise
+
+    def __getattr__(self, name: str) -> Any:
+        # Only while an error of `__init__` waits for rows, and so this raises it.
+        if name in ("model", "policy", "target") and "_loaded" in vars(self):
+            self._prepare(self._loaded)
+        return super().__getattribute__(name)
 
     def explain(self, row: Row, **options: Any) -> Result:
         """Explain one row: a dict, a Series or a one-row DataFrame.
@@ -82,14 +98,36 @@ class Explainer:
         `explain`.
         """
         checked = Options.of(options)
-        self._setting(checked)
+        if isinstance(rows, pd.DataFrame):
+            self.expect(rows)
+        if not self._loaded.material.is_provisional:
+            self._setting(checked)
         options |= {"within": checked.within}  # read once, and not for each batch
-        return Results(explain_in_workers(self, _numbered(rows), options, jobs, client))
+
+        def results() -> Generator[Result, None, None]:
+            frames = _numbered(rows)
+            first = list(islice(frames, 1))
+            for _, frame in first:  # before the workers get their copies
+                self.expect(frame)
+            yield from explain_in_workers(self, chain(first, frames), options, jobs, client)
+
+        return Results(results())
+
+    def expect(self, rows: Row) -> None:
+        """Bind an ontology's terms to the columns of these rows. Explaining does so by itself."""
+        with self._lock:
+            if (policy := self._loaded.for_rows(headers_of(rows))) is self._loaded:
+                return
+            self._prepare(policy)
+        for each in self.policy.warnings:
+            if each.code == "idle-axiom":
+                warnings.warn(f"{each.origin}: {each.message}", RuntimeWarning, stacklevel=2)
 
     def explain_batch(self, rows: Row, first_row: int = 0, **options: Any) -> list[Result]:
         """The results for a frame, all at once and in this process."""
         checked = Options.of(options)
         with self._lock:
+            self.expect(rows)
             setting = self._setting(checked)
             read, provenance = setting.codec.read(rows), self._provenance(checked)
             return explain_rows(setting, checked, read, self._targets, first_row, provenance)
@@ -107,6 +145,7 @@ class Explainer:
     def program(self, row: Row, **options: Any) -> str:
         """An answer-set program whose optimum is the row's best counterfactual."""
         checked, first = Options.of(options), np.array([0])
+        self.expect(row)
         setting = self._setting(checked)
         rows = setting.codec.read(as_frame(row))
         if rows.problems[0]:
@@ -152,9 +191,18 @@ class Explainer:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._start_afresh()
+        self._start_afresh(self.model, self.policy, self.target)
 
-    def _start_afresh(self) -> None:
+    def _prepare(self, policy: Policy) -> None:
+        """A rule file or a table is read in the light of the policy, so it is imported anew."""
+        model = import_model(self._source, policy)
+        completed = policy.for_model(model.columns)
+        self.target = check_target(model, self._aim, self.threshold)
+        self.model, self.policy, self._loaded = model, completed, policy
+        self._settings.clear()
+
+    def _start_afresh(self, model: Any, policy: Policy, target: Any) -> None:
+        self._source, self._loaded, self._aim = model, policy, target
         self._settings: dict[tuple, Setting] = {}
         # A grounded program serves one row at a time.
         self._lock = threading.RLock()

@@ -11,9 +11,11 @@ from ifonly.ir.features import Column
 from ifonly.readers.draft import Draft
 from ifonly.readers.features.groups import names_taken
 from ifonly.readers.merging import merge
+from ifonly.readers.mistakes import listing
 from ifonly.readers.sources import absent_file, gather
 
 if TYPE_CHECKING:
+    from ifonly.readers.ontologies.graph import Ontology
     from ifonly.readers.sample import Sample
 
 
@@ -27,6 +29,7 @@ class Material:
     sample: "Sample | None" = None
     columns: tuple[str, ...] | None = None
     inputs: tuple[Column, ...] = ()
+    parsed: "Ontology | None" = None  # kept, as the files or graphs may change after loading
     inferred: Draft | None = None  # from the ontologies
     extra: tuple[Draft, ...] = ()
 
@@ -41,9 +44,41 @@ class Material:
         names = (self.sample.columns if self.sample else ()) + (self.columns or ())
         return list(dict.fromkeys([*names, *(each.name for each in self.inputs)]))
 
+    @property
+    def is_provisional(self) -> bool:
+        """Whether an ontology's terms stand for themselves, as no column is known yet."""
+        return bool(self.ontologies) and self.known_columns is None
+
     def for_model(self, inputs: tuple[Column, ...]) -> "Material":
+        self._awaited_among([each.name for each in inputs])
         material = replace(self, inputs=inputs)
         return material if material.known_columns == self.known_columns else material.bound()
+
+    def for_rows(self, columns: Sequence[str]) -> "Material":
+        """With the ontologies bound again, if these columns could make a difference."""
+        if not (self._awaited_among(columns) or (self.is_provisional and columns)):
+            return self
+        known = dict.fromkeys([*(self.columns or ()), *columns])
+        return replace(self, columns=tuple(known)).bound()
+
+    def _awaited_among(self, columns: Sequence[str]) -> list[str]:
+        """The columns that would bind a term which has none. Raises if it is too late for that."""
+        if not (self.inferred and self.inferred.awaited):
+            return []
+        known = {*(self.known_columns or ()), *names_taken(self.inferred.features)}
+        if not (new := [name for name in columns if name not in known]):
+            return []
+        from ifonly.readers.ontologies.binding import spellings
+
+        found = [name for name in new if spellings(name) & self.inferred.awaited]
+        if found and not self.ontologies:
+            message = (
+                f"the ontology speaks of {listing(found)}, but the policy was pickled "
+                "before it knew of that column"
+            )
+            fix = "load the policy with `columns=`, naming the columns of the rows"
+            raise PolicyError(Diagnostic("unbound-column", message, fix))
+        return found
 
     def bound(self) -> "Material":
         """With the ontologies read against the columns that are now known."""
@@ -52,23 +87,26 @@ class Material:
         stated = merge(self.stated)
         if stated.is_partial:  # binding depends on what could not be read
             return self
-        from ifonly.readers.ontologies import read_ontologies
+        from ifonly.readers.ontologies import load_ontology, read_ontology
 
+        parsed = self.parsed
         try:
-            inferred = read_ontologies(
-                list(self.ontologies),
+            parsed = parsed or load_ontology(self.ontologies)
+            inferred = read_ontology(
+                parsed,
                 stated=stated,
                 columns=self.known_columns,
                 data=self.sample.frame if self.sample else None,
             )
         except PolicyError as error:
             inferred = Draft(diagnostics=error.diagnostics, is_partial=True)
-        return replace(self, inferred=inferred)
+        return replace(self, parsed=parsed, inferred=inferred)
 
     def __getstate__(self) -> dict[str, Any]:
         # Another process may lack the files, and an owlready2 ontology cannot be pickled at all.
+        # Nor can the triples, since rdflib would respell their literals.
         is_settled = self.inputs or not all(isinstance(each, Path) for each in self.ontologies)
-        return vars(self) | {"ontologies": ()} if is_settled else vars(self)
+        return vars(self) | {"parsed": None, "ontologies": () if is_settled else self.ontologies}
 
 
 def load_material(

@@ -8,11 +8,12 @@ from ifonly.authoring.checking.rows import DataRows
 from ifonly.authoring.diffing.aligning import align
 from ifonly.authoring.diffing.comparing import Comparison
 from ifonly.authoring.diffing.declared import feature_differences, listing_differences
-from ifonly.authoring.diffing.differences import PolicyDiff, Verdict
+from ifonly.authoring.diffing.differences import Disputed, PolicyDiff, Verdict
 from ifonly.authoring.witnesses import scope_text
 from ifonly.ir.diagnostics import Diagnostic, OptionError
 from ifonly.lower.spans import find_spans
 from ifonly.policy import Policy
+from ifonly.search.proving import Prover
 
 
 def diff(
@@ -56,23 +57,30 @@ def _compare(old: Policy, new: Policy, seconds: float | None, has_inputs: bool) 
         x for each in (old, new) if each.data is not None for x in DataRows(each).with_empty_cells
     }
     spans = find_spans([first, second], empty)
-    comparison = Comparison(first, second, spans, seconds)
-    undecided = comparison.prover.undecided
-
-    only_old = tuple(comparison.disputes(comparison.old, comparison.new))
-    open_before = len(undecided)
-    only_new = tuple(comparison.disputes(comparison.new, comparison.old))
-    is_settled = (only_old or not open_before) and (only_new or len(undecided) == open_before)
-    differences = (
-        *listing_differences(old, new),
-        *feature_differences(first, second),
-        *comparison.penalties(),
-        *comparison.consequences(comparison.old, comparison.new),
-        *comparison.consequences(comparison.new, comparison.old),
+    prover = Prover(spans, seconds)
+    verdict: Verdict = "undecided"
+    only_old: list[Disputed] = []
+    only_new: list[Disputed] = []
+    differences = [*listing_differences(old, new), *feature_differences(first, second)]
+    with prover.asking("all the questions that were left"):
+        both = Comparison(first, second, prover)
+        only_old.extend(both.disputes(both.old, both.new))
+        left_open = len(prover.undecided)
+        only_new.extend(both.disputes(both.new, both.old))
+        # One witness settles a direction, whatever else was left open in it.
+        if (only_old or not left_open) and (only_new or len(prover.undecided) == left_open):
+            verdict = _verdict(bool(only_old), bool(only_new))
+        differences.extend(both.penalties())
+        differences.extend(both.consequences(both.old, both.new))
+        differences.extend(both.consequences(both.new, both.old))
+    return PolicyDiff(
+        verdict,
+        tuple(only_old),
+        tuple(only_new),
+        tuple(differences),
+        tuple(prover.undecided),
+        scope_text(spans.values()),
     )
-    verdict = _verdict(bool(only_old), bool(only_new)) if is_settled else "undecided"
-    scope = scope_text(spans.values())
-    return PolicyDiff(verdict, only_old, only_new, differences, tuple(undecided), scope)
 
 
 def _verdict(forbids_more: bool, admits_more: bool) -> Verdict:

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from ifonly.authoring.verifying.advice import AdviceReader
@@ -36,10 +36,12 @@ def verify(
     if model is None and (target is not None or threshold is not None):
         message = "a target means nothing without a model"
         raise OptionError(Diagnostic("bad-option", message, "name the model too"))
+    advice = AdviceReader(policy, originals, encoding, decimal).read(counterfactuals)
+    first = list(islice(advice, 1))
+    policy = policy.for_rows(name for each in first for name in each.original)
     imported = None if model is None else import_model(model, policy)
     policy = policy.for_model(imported.columns) if imported else policy
-    judge = Judge(policy, imported, target, threshold)
-    advice = AdviceReader(policy, originals, encoding, decimal).read(counterfactuals)
+    judge, advice = Judge(policy, imported, target, threshold), chain(first, advice)
     verdicts = []
     ranks: Counter[tuple[int, str]] = Counter()
     while batch := list(islice(advice, _BATCH)):

@@ -7,6 +7,7 @@ writes the rules.
 """
 
 from ifonly.readers.ontologies.listing import bindings_text
-from ifonly.readers.ontologies.reading import read_ontologies
+from ifonly.readers.ontologies.loading import load_ontology
+from ifonly.readers.ontologies.reading import read_ontology
 
-__all__ = ["bindings_text", "read_ontologies"]
+__all__ = ["bindings_text", "load_ontology", "read_ontology"]

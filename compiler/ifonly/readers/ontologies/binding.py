@@ -47,6 +47,7 @@ class Binder:
     is_ignored: Callable[[Node], bool]
     columns: dict[Node, str] = field(default_factory=dict)
     passed_over: dict[Node, str] = field(default_factory=dict)  # a class, and why it has no column
+    named_after_themselves: set[Node] = field(default_factory=set)  # for want of a known column
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -75,7 +76,7 @@ class Binder:
         for term in self.listed:
             is_placed = term in self.columns or term in self.passed_over
             if not (is_placed or term == subject or self.is_ignored(term)):
-                self._assign(term, self.ontology.name(term))
+                self._assign_own_name(term)
 
     def _bind_as_told(self) -> None:
         for feature in self.stated.features:
@@ -108,8 +109,7 @@ class Binder:
         for term in terms:
             if term in self.columns:
                 continue
-            names = (local_name(term), *self.ontology.labels(term))
-            keys = sorted({spelling for name in names for spelling in spellings(name)})
+            keys = sorted(self._spellings(term))
             found = list(dict.fromkeys(name for key in keys for name in by_spelling.get(key, ())))
             if not found or self.is_ignored(term):
                 continue
@@ -139,6 +139,10 @@ class Binder:
         elif not self._are_equivalent(term, rival):
             self._report_ambiguity(term, f"fits the column `{column}`, and so does <{rival}>")
 
+    def _assign_own_name(self, term: Node) -> None:
+        self.named_after_themselves.add(term)
+        self._assign(term, self.ontology.name(term))
+
     def _are_equivalent(self, first: Node, second: Node) -> bool:
         """Then one column serves both, by way of that axiom."""
         links = (OWL.equivalentProperty, OWL.equivalentClass)
@@ -156,6 +160,16 @@ class Binder:
             )
         )
 
+    def awaited(self, subject: Node) -> frozenset[str]:
+        """How a column would be spelt that binds a term which has none yet."""
+        terms = (each for each in (*self.properties, *self.classes) if each != subject)
+        unbound = (t for t in terms if t not in self.columns or t in self.named_after_themselves)
+        return frozenset(key for term in unbound for key in self._spellings(term))
+
+    def _spellings(self, term: Node) -> set[str]:
+        names = (local_name(term), *self.ontology.labels(term))
+        return {spelling for name in names for spelling in spellings(name)}
+
     def bind_to_own_names(self, subject: Node | None, paths: Sequence[Node]) -> None:
         """For when nothing is known of the record's columns."""
         for term in self.properties:
@@ -163,7 +177,7 @@ class Binder:
             if term in self.columns or not is_column or self.is_ignored(term):
                 continue
             if subject is None or self._may_describe(term, subject):
-                self._assign(term, self.ontology.name(term))
+                self._assign_own_name(term)
 
     def _has_listable_values(self, link: Node) -> bool:
         """Not so for a link to other things with lives of their own, such as a parent."""

@@ -1,7 +1,9 @@
 """Gathering the sources and what they import. Nothing is ever downloaded."""
 
+import gc
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,19 @@ CATALOG = "catalog-v001.xml"
 _SUFFIXES = (".owl", ".ttl", ".rdf", ".owx", ".ofn", ".nt", ".jsonld", ".n3", ".xml")
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Nearly all that is built here stays in use, yet searching it takes 40% of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@collector_paused()
 def load_ontology(sources: Sequence[Any]) -> Ontology:
     """Each source is a path, an rdflib graph or an owlready2 ontology."""
     loader = _Loader()

@@ -1,10 +1,9 @@
-"""From ontology files to a draft: load, bind, draft features, compile, and give an account."""
+"""From an ontology to a draft: bind, draft features, compile, and give an account."""
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rdflib import SH, Literal, URIRef
 from rdflib.term import Node
@@ -26,7 +25,7 @@ from ifonly.readers.ontologies.domains import Domains
 from ifonly.readers.ontologies.formulas import to_expression
 from ifonly.readers.ontologies.graph import SWRLA, Ontology, Unsupported
 from ifonly.readers.ontologies.literals import is_true
-from ifonly.readers.ontologies.loading import load_ontology
+from ifonly.readers.ontologies.loading import collector_paused
 from ifonly.readers.ontologies.manchester import Manchester
 from ifonly.readers.ontologies.record import Drafter, Record, Table
 from ifonly.readers.ontologies.signature import Signature
@@ -38,34 +37,21 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def read_ontologies(
-    sources: Sequence[Any],
+@collector_paused()
+def read_ontology(
+    ontology: Ontology,
     *,
     stated: Draft,
     columns: Sequence[str] | None,
     data: "DataFrame | None",
 ) -> Draft:
-    """What the sources say, beside the YAML in `stated`. `columns` is None if none are known."""
-    with _collector_paused():
-        ontology = load_ontology(sources)
-        try:
-            return Reading(ontology, stated, columns, data).draft()
-        except RecursionError:
-            message = "the ontology's definitions are nested too deeply"
-            fix = "shorten the chains of rules, datatypes or properties that define each other"
-            raise mistake("ontology-limit", message, fix, _first_file(ontology)) from None
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Nearly all that is built here stays in use, yet searching it takes 40% of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+    """What the ontology says, beside the YAML in `stated`. `columns` is None if none are known."""
     try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+        return Reading(ontology, stated, columns, data).draft()
+    except RecursionError:
+        message = "the ontology's definitions are nested too deeply"
+        fix = "shorten the chains of rules, datatypes or properties that define each other"
+        raise mistake("ontology-limit", message, fix, _first_file(ontology)) from None
 
 
 def _first_file(ontology: Ontology) -> Origin:
@@ -158,7 +144,7 @@ class Reading:
             *account.warnings(is_inferred),
             *self.is_ignored.unused(),
         ]
-        return self._finished(features, compiled, shapes)
+        return replace(self._finished(features, compiled, shapes), awaited=binder.awaited(subject))
 
     def _read_annotated_rules(self) -> list[Binding]:
         accounted = []

@@ -88,6 +88,7 @@ def audit(
         message = f"the rows to audit are a `{type(rows).__name__}`"
         fix = "pass a DataFrame, or DataFrames one after another"
         raise OptionError(Diagnostic("bad-option", message, fix))
+    explainer.expect(first)
     explained = with_cells(partial(explainer.explain_many, **options), chain([first], frames))
     groups = [by] if isinstance(by, str) else by
     return sum_up(explained, explainer, groups, list(first.columns), list_rows=list_rows)
