@@ -56,6 +56,8 @@ def more_rules(random, policy, prefix):
         rules.append(set_rule(expressions, "extra", [random.choice(settable)]))
     for rule in rules:
         rule.name = f"{prefix}-{rule.name}"
+        if rule.condition and rule.condition[0] == "concept":
+            rule.condition = ("concept", f"{prefix}_{rule.condition[1]}", rule.condition[2])
     return rules
 
 

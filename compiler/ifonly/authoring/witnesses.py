@@ -117,7 +117,7 @@ class Speller:
             for name in self._formulas:
                 code = codes[0, self._policy.positions[name]]
                 side[name] = self._policy.feature(name).value_of(float(code))
-        return Witness(*sides, tuple(dict.fromkeys(shown)))
+        return Witness(sides[0], sides[1], tuple(dict.fromkeys(shown)))
 
     @cached_property
     def _evaluator(self) -> Evaluator:

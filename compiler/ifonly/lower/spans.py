@@ -182,7 +182,7 @@ def _size(node: ex.Expression, policy: CheckedPolicy) -> Fraction:
             if feature.formula is not None:
                 return _size(feature.formula, policy)
             ends = (abs(end) for end in (feature.minimum, feature.maximum) if end is not None)
-            return Fraction(math.ceil(max([1, len(feature.values), *ends])))
+            return Fraction(math.ceil(max([Fraction(len(feature.values) or 1), *ends])))
         case ex.Arithmetic("*"):
             return max(sizes[0] * sizes[1], *sizes)
         case ex.Arithmetic("+" | "-"):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property, partial
 
 from ifonly.emit.any_row.policy import OpenPolicy
 from ifonly.emit.any_row.records import Value, Variable
@@ -40,14 +41,18 @@ class Prover:
 
     def __init__(self, spans: Mapping[str, Span], seconds: float | None) -> None:
         self._seconds = math.inf if seconds is None else seconds
-        self._deadline = time.monotonic() + self._seconds
+        self._deadline = deadline = time.monotonic() + self._seconds
         self._solver = Solver("", ["--heuristic=Domain", "--sign-def=neg", "--no-init-moms"])
-        self.circuit = SharingCircuit(self._solver)
+        self.circuit = SharingCircuit(self._solver, partial(_stop_after, deadline))
         self.algebra = SharingAlgebra(self.circuit)
-        self.variables = {name: Variable.choose(span, self.algebra) for name, span in spans.items()}
+        self.spans = spans
         self._core: set[int] = set()
         self._examples = 0
         self.undecided: list[str] = []
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        return {name: Variable.choose(span, self.algebra) for name, span in self.spans.items()}
 
     def open(self, policy: CheckedPolicy, *, waivable: bool = False) -> OpenPolicy:
         return OpenPolicy(policy, self.variables, self.algebra, waivable=waivable)
@@ -119,7 +124,8 @@ class Prover:
 
         The goals of a group exclude each other, as the values of one feature do.
         """
-        waiting, possible = [list(group) for group in groups], set()
+        waiting = [list(group) for group in groups]
+        possible: set[int] = set()
 
         def read(is_true: Callable[[int], bool]) -> None:
             possible.update(goal for group in waiting for goal in group if is_true(goal))
@@ -177,10 +183,11 @@ class Prover:
         self._core = {self.circuit.false}
         if self.circuit.false in assumed:
             return False
-        deadline, found = min(self._deadline, time.monotonic() + share * self._seconds), []
+        deadline = min(self._deadline, time.monotonic() + share * self._seconds)
+        found: list[None] = []
 
         def on_model(is_true: Callable[[int], bool]) -> bool:
-            found.append(read and read(is_true))
+            found.append(read(is_true) if read else None)
             return False
 
         for conflicts in (_EASY_CONFLICTS, None):
@@ -193,4 +200,9 @@ class Prover:
             )
             if found or finished:
                 return bool(found)
+        raise Undecided
+
+
+def _stop_after(deadline: float) -> None:
+    if time.monotonic() >= deadline:
         raise Undecided

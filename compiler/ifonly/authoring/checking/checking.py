@@ -12,13 +12,15 @@ from ifonly.authoring.checking.conflicts import (
 from ifonly.authoring.checking.declarations import check_buckets, check_inputs, check_ontology
 from ifonly.authoring.checking.findings import CheckReport, Finding
 from ifonly.authoring.checking.idle_rules import IdleRules
-from ifonly.authoring.checking.inspection import Inspection
+from ifonly.authoring.checking.inspection import Inspection, written_rules
 from ifonly.authoring.checking.reach import check_changes, check_values
 from ifonly.authoring.checking.rows import DataRows
 from ifonly.authoring.witnesses import scope_text
 from ifonly.ir.diagnostics import PolicyError
+from ifonly.lower.spans import find_spans
 from ifonly.policy import Policy
 from ifonly.reports.wording import counted, listed
+from ifonly.search.proving import Prover
 
 _SEVERITIES = ("error", "warning", "note")
 _QUESTIONS_SHOWN = 3
@@ -41,17 +43,19 @@ def check(
     findings += map(Finding.of, policy.warnings)
     findings += check_buckets(policy)
     rows = None if policy.data is None else DataRows(policy)
-    inspection = Inspection(policy, rows, time_limit)
-    findings += _prove(inspection)
-    findings += _undecided(inspection.prover.undecided)
+    spans = find_spans([policy], rows.with_empty_cells if rows else ())
+    prover = Prover(spans, time_limit)
+    with prover.asking("all the questions that were left"):
+        findings.extend(_prove(Inspection(policy, rows, prover)))
+    findings += _undecided(prover.undecided)
     findings += rows.findings() if rows else ()
     if reasoner:
         from ifonly.authoring.reasoner import confirm_with_reasoner
 
         findings += map(Finding.of, confirm_with_reasoner(policy))
     findings.sort(key=_place)
-    scope = scope_text(inspection.spans.values())
-    return CheckReport(tuple(findings), len(policy.features), len(inspection.written), scope)
+    scope = scope_text(spans.values())
+    return CheckReport(tuple(findings), len(policy.features), len(written_rules(policy)), scope)
 
 
 def _for_model(policy: Policy, model: Any) -> tuple[Policy, list[Finding]]:

@@ -50,6 +50,10 @@ class IdleRules:
         if is_in_doubt and premise is not None:
             causes = self._prover.conflict(self._triggers(rule)[:1], others)
             if causes is not None and not self._is_seen(premise, causes):
+                # Even then, it may be all that keeps one of its divisors from zero.
+                guards = [inspection.open.broken[rule.name], *others.values()]
+                if self._prover.is_possible(guards):
+                    return None
                 return self._never_applies(rule, causes)
         if isinstance(rule, Avoid):
             return None

@@ -8,7 +8,6 @@ from ifonly.authoring.checking.findings import Finding
 from ifonly.authoring.checking.rows import DataRows
 from ifonly.authoring.witnesses import Citations, Speller, Witness
 from ifonly.ir.rules import Rule
-from ifonly.lower.spans import find_spans
 from ifonly.policy import Policy
 from ifonly.readers.mistakes import is_typed_out
 from ifonly.reports.wording import listed
@@ -18,11 +17,10 @@ _MOST_NAMED = 5
 
 
 class Inspection:
-    def __init__(self, policy: Policy, rows: DataRows | None, seconds: float | None) -> None:
+    def __init__(self, policy: Policy, rows: DataRows | None, prover: Prover) -> None:
         self.policy, self.rows = policy, rows
         self.citations, self._speller = Citations(policy), Speller(policy)
-        self.spans = find_spans([policy], rows.with_empty_cells if rows else ())
-        self.prover = Prover(self.spans, seconds)
+        self.spans, self.prover = prover.spans, prover
         self.circuit = self.prover.circuit
         self.open = self.prover.open(policy, waivable=True)
         self.true = self.open.conditions.true
@@ -34,8 +32,7 @@ class Inspection:
         }
         self.asking = self.prover.asking
         self.reported: set[frozenset[str]] = set()  # sets of rules, so that each is blamed once
-        written = {rule.name for rule in policy.draft.rules}
-        self.written = [rule for rule in policy.rules if rule.name in written]
+        self.written = written_rules(policy)
 
     def kept_but(self, *names: str) -> dict[str, int]:
         return {name: literal for name, literal in self.kept.items() if name not in names}
@@ -61,6 +58,12 @@ class Inspection:
         """An ontology's range is both a domain and a rule, which only stray originals break."""
         is_typed = is_typed_out(rule.condition.origin) or is_typed_out(rule.origin)
         return not is_typed and len(self.citations.features_of([rule.name])) <= 1
+
+
+def written_rules(policy: Policy) -> list[Rule]:
+    """The author's rules, without those that a feature's keys imply."""
+    names = {rule.name for rule in policy.draft.rules}
+    return [rule for rule in policy.rules if rule.name in names]
 
 
 def named(names: Sequence[str], joint: str = "and") -> str:

@@ -10,7 +10,6 @@ from ifonly.authoring.witnesses import Citations, Speller, Witness
 from ifonly.emit.any_row.policy import OpenPolicy
 from ifonly.evaluate.evaluator import Evaluator
 from ifonly.ir.numbers import plain
-from ifonly.lower.spans import Span
 from ifonly.policy import Policy
 from ifonly.reports.wording import listed
 from ifonly.search.proving import Example, Prover
@@ -41,10 +40,8 @@ class Party:
 class Comparison:
     """Needs aligned policies."""
 
-    def __init__(
-        self, old: Policy, new: Policy, spans: dict[str, Span], seconds: float | None
-    ) -> None:
-        self.prover = prover = Prover(spans, seconds)
+    def __init__(self, old: Policy, new: Policy, prover: Prover) -> None:
+        self.prover = prover
         self.old, self.new = Party.of("old", old, prover), Party.of("new", new, prover)
         self._both = [*self.old.kept, *self.new.kept]
 

@@ -7,7 +7,7 @@ A solver that has to find that out from two weight constraints may try every val
 import math
 from bisect import bisect_left
 from collections import Counter as Tally
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 
 from ifonly.emit.algebra import Algebra, Ratio
@@ -15,13 +15,26 @@ from ifonly.emit.circuit import Circuit
 from ifonly.emit.sinks import Sink
 
 _Form = frozenset[tuple[int, int]]
+# Naming every carry takes the square of a column's length, too much for products of products.
+_MOST_TERMS = 500
+_GATES_BETWEEN_LOOKS = 5000
 
 
 class SharingCircuit(Circuit):
-    def __init__(self, sink: Sink) -> None:
+    """`mind_the_time` is called now and then, and may raise to stop a circuit that is too large."""
+
+    def __init__(self, sink: Sink, mind_the_time: Callable[[], None]) -> None:
         super().__init__(sink)
+        self._mind_the_time, self._asked = mind_the_time, 0
+        self._plain = Circuit(sink)
         self._bounds: dict[_Form, list[tuple[int, int]]] = {}  # ascending, each with its literal
         self._counts: dict[tuple[_Form, int], int] = {}
+
+    def all_of(self, *literals: int) -> int:
+        self._asked += 1
+        if self._asked % _GATES_BETWEEN_LOOKS == 0:
+            self._mind_the_time()
+        return super().all_of(*literals)
 
     def at_least(self, terms: Iterable[tuple[int, int]], bound: int) -> int:
         weights, bound = self._made_positive(terms, bound)
@@ -35,7 +48,11 @@ class SharingCircuit(Circuit):
         known = self._bounds.setdefault(frozenset(weights.items()), [])
         place = bisect_left(known, bound, key=lambda each: each[0])
         if place == len(known) or known[place][0] != bound:
-            literal = self._by_columns(weights, bound)
+            if len(weights) > _MOST_TERMS:
+                self._mind_the_time()
+                literal = self._plain.at_least(weights.items(), bound)
+            else:
+                literal = self._by_columns(weights, bound)
             if place > 0:
                 self.forbid(literal, -known[place - 1][1])
             if place < len(known):
