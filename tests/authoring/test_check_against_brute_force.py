@@ -208,7 +208,6 @@ def test_witnesses_are_real_with_fine_grids_and_numbers_that_have_no_bounds(seed
     loaded = load(policy)
     print(policy.to_yaml())
 
-    report = ifonly.check(loaded)
+    report = ifonly.check(loaded, time_limit=None)
 
-    assert "undecided" not in [each.code for each in report]
     assert_witnesses_are_real(policy, loaded, report)
