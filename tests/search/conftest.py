@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 import ifonly
@@ -22,3 +24,23 @@ def rule_model(tmp_path):
         return ifonly.load_model(path)
 
     return write
+
+
+class Clock:
+    """Time that passes only while the model is called."""
+
+    def __init__(self, monkeypatch):
+        self.now = 0.0
+        monkeypatch.setattr(time, "monotonic", lambda: self.now)
+
+    def slowed(self, model, *, a_call=0.0, a_record=0.0):
+        def slow(frame):
+            self.now += a_call + a_record * len(frame)
+            return model(frame)
+
+        return slow
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    return Clock(monkeypatch)

@@ -1,7 +1,5 @@
 """Models that can only be called: what is proved, what is not, and that the search stops."""
 
-import time
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,26 +11,6 @@ import ifonly
 WIDE = "features:\n" + "".join(f"  {name}: {{min: 0, max: 99999}}\n" for name in "abc")
 SMALL = "features:\n" + "".join(f"  {name}: {{min: 0, max: 9}}\n" for name in "abc")
 ROW = dict.fromkeys("abc", 0)
-
-
-class Clock:
-    """Time that passes only while the model is called."""
-
-    def __init__(self, monkeypatch):
-        self.now = 0.0
-        monkeypatch.setattr(time, "monotonic", lambda: self.now)
-
-    def slowed(self, model, *, a_call=0.0, a_record=0.0):
-        def slow(frame):
-            self.now += a_call + a_record * len(frame)
-            return model(frame)
-
-        return slow
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    return Clock(monkeypatch)
 
 
 @pytest.mark.parametrize(

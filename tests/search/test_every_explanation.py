@@ -168,3 +168,36 @@ def test_within_a_sample(subject, problem, stepwise):
         comparing.assert_responsibility(narrowed, result.responsibility)
     if result.status == "impossible":
         comparing.assert_blocked_by(narrowed, result)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"find": "s"}, {"minimize": "distance"}, {"responsibility": True, "resp": "uniform"}],
+    ids=lambda options: next(iter(options)),
+)
+def test_a_black_box_short_of_time_claims_only_what_is_true(subject, problem, clock, options):
+    records = Random(str(problem)).choice([15, 30, 60, 120, 250])
+    answers, hidden = problem.answers, subject.hidden
+    slow = replace(hidden.model, predict=clock.slowed(hidden.model.predict, a_record=10 / records))
+
+    result = ifonly.Explainer(slow, hidden.policy, hidden.target).explain(problem.row, **options)
+
+    if result.status in ("already", "optimal", "impossible") and "find" not in options:
+        comparing.assert_best(problem, result, options.get("minimize", "size"))
+    if not subject.is_refused:
+        return
+    for found in result.counterfactuals:
+        comparing.assert_valid(problem, found)
+    if best := answers.best():
+        assert result.size_at_least <= best.size
+    if result.blocked_by is not None:
+        comparing.assert_blocked_by(problem, result)
+    if "find" in options and result.complete:
+        comparing.assert_explanations(problem, result, answers.s_explanations)
+    assert {frozenset(c.actions) for c in result.counterfactuals[1:]} <= answers.s_explanations
+    if "resp" in options:
+        truths = answers.responsibility, variants.resp(subject.plans, "uniform")
+        for scores, truth in zip((result.responsibility, result.resp), truths, strict=True):
+            gaps = [truth[name] - score for name, score in scores.items()]
+            assert min(gaps) > -1e-9
+            assert max(gaps) < 1e-9 or not result.complete

@@ -39,6 +39,8 @@ class Outcomes:
         while all else follows by rule. Returns which row each came from, and the records."""
         old = np.broadcast_to(old, new.shape)
         sources, records = np.arange(len(new)), np.array(new, dtype=float)
+        if not len(new):
+            return sources, records
         for stage in self._stages:
             if len(stage) > 1:
                 sources, records = self._settle_cycle(stage, old, held, (sources, records))

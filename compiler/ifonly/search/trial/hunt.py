@@ -85,7 +85,7 @@ class Hunt:
     ) -> bool:
         """False if `may_go_on`, which is told how many trials are done, called it off."""
         done = 0
-        for batch in _in_batches(parts, self._pace):
+        for batch in _in_batches(parts, self._pace, self.oracle):
             self.contest.enter(self.complete(batch)[1], self.oracle)
             done += len(batch.units)
             if self.contest.is_decided:
@@ -217,16 +217,21 @@ class Hunt:
         return total
 
 
-def _in_batches(parts: Iterable[Trials], pace: Pace) -> Iterator[Trials]:
-    """Batches grow, so that an early answer can cut the budget before much is made."""
+def _in_batches(parts: Iterable[Trials], pace: Pace, oracle: Oracle) -> Iterator[Trials]:
+    """Batches grow, so that an early answer can cut the budget before much is made.
+
+    A slow model takes few records at a time, but more are made if few of them get as far as it.
+    """
     waiting: list[Trials] = []
-    count = done = 0
+    count = done = least = 0
     for part in parts:
         waiting.append(part)
         count += len(part.units)
-        while count >= (wanted := min(pace.batch, max(4 * done, _FEW_RECORDS))):
-            whole = joined(waiting)
+        while count >= (wanted := min(max(pace.batch, least), max(4 * done, _FEW_RECORDS))):
+            whole, asked = joined(waiting), oracle.asked
             waiting, count, done = [some(whole, slice(wanted, None))], count - wanted, done + wanted
             yield some(whole, slice(wanted))
+            is_idle = 2 * (oracle.asked - asked) <= pace.batch
+            least = min(4 * wanted, _FEW_RECORDS) if is_idle else least // 2
     if count:
         yield joined(waiting)

@@ -73,6 +73,7 @@ class Oracle:
         self._case, self._pace = case, pace
         self._nearness: dict[bytes, float] = {}
         self._reaching: set[bytes] = set()
+        self.asked = 0  # records, in all
 
     @property
     def batch(self) -> int:
@@ -96,6 +97,7 @@ class Oracle:
         new_keys, rows = list(new), np.fromiter(new.values(), int, len(new))
         for part in self._pace.portions(len(rows), self._case.deadline):
             reached, nearness = self._case.consult(records[rows[part]])
+            self.asked += len(reached)
             self._nearness.update(zip(new_keys[part], nearness.tolist(), strict=True))
             self._reaching.update(compress(new_keys[part], reached.tolist()))
         return keys

@@ -15,6 +15,7 @@ _BEAMS = ((8, 16), (4, 4))  # the values tried for each feature, and the records
 _SCATTERED_POINTS = 64
 _RECORDS_A_ROUND = 1500
 _MOST_ROUNDS = 200
+_MOST_IDLE_ROUNDS = 5  # in a row, with no record that is admissible and new
 
 
 def climb(hunt: "Hunt") -> None:
@@ -54,8 +55,9 @@ def scatter(hunt: "Hunt", seconds: float) -> None:
     """Random records of every size, for a model whose scores show no way up."""
     random, until = np.random.default_rng(0), time.monotonic() + seconds
     axes = [moves.coarse(_SCATTERED_POINTS) for moves in hunt.moves.values()]
-    for _ in range(_MOST_ROUNDS):
-        if hunt.contest.best or time.monotonic() > until or not hunt.largest:
+    idle_rounds = 0
+    for _ in range(_MOST_ROUNDS if hunt.largest else 0):
+        if hunt.contest.best or time.monotonic() > until or idle_rounds >= _MOST_IDLE_ROUNDS:
             return
         sizes = random.integers(1, hunt.largest + 1, size=(_RECORDS_A_ROUND, 1))
         is_picked = random.random((_RECORDS_A_ROUND, len(axes))).argsort(axis=1) < sizes
@@ -65,7 +67,9 @@ def scatter(hunt: "Hunt", seconds: float) -> None:
             trials.records[rows, axis.position] = axis.codes[moves]
             trials.actions[rows, axis.position] = True
             trials.units[rows] += axis.units[moves]
+        asked = hunt.oracle.asked
         hunt.try_all([trials])
+        idle_rounds = idle_rounds + 1 if hunt.oracle.asked == asked else 0
 
 
 def tighten(hunt: "Hunt") -> None:
