@@ -30,7 +30,7 @@ Purpose = Literal["advice", "listing", "reasons", "waivers"]
 
 class Setting:
     def __init__(self, policy: Policy, model: Model, within: Sample | None = None) -> None:
-        self.offer = within and Offer(within, policy, Codec(policy, model.columns))
+        self.offer = Offer(within, policy, Codec(policy, model.columns)) if within else None
         policy = self.offer.policy if self.offer else policy
         self.policy, self.model = policy, model
         self.bare_policy = CheckedPolicy(policy.features, policy.rules)  # no data: cheap to send

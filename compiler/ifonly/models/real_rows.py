@@ -48,7 +48,7 @@ def finest_steps(policy: "Policy") -> dict[int, Fraction]:
         low, high, step = feature.minimum, feature.maximum, feature.step
         if feature.name in stated or not feature.has_domain or low is None or high is None:
             continue
-        least = max((high - low) / _MOST_STEPS, Fraction(max(-low, high, 1)) / limits.MAGNITUDE)
+        least = max((high - low) / _MOST_STEPS, max(-low, high, Fraction(1)) / limits.MAGNITUDE)
         while step and step / 10 >= least:
             steps[at] = step = step / 10
     return steps

@@ -67,8 +67,8 @@ class RespScorer:
         )
         read = {policy.positions[each.name] for each in ex.names_in(ex.And(causes))}
         self._causing = read | layout.settable
-        self._model_cuts = {
-            at: layout.splits.cuts(at, grid) if at in layout.splits.features else []
+        self._model_cuts: dict[int, np.ndarray] = {
+            at: layout.splits.cuts(at, grid) if at in layout.splits.features else np.zeros(0)
             for at, grid in layout.grids.items()
             if layout.splits and policy.features[at].is_number and at not in self._causing
         }

@@ -3,7 +3,7 @@
 import csv
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -91,7 +91,8 @@ def audit(
     explainer.expect(first)
     explained = with_cells(partial(explainer.explain_many, **options), chain([first], frames))
     groups = [by] if isinstance(by, str) else by
-    return sum_up(explained, explainer, groups, list(first.columns), list_rows=list_rows)
+    found = sum_up(explained, explainer, groups, list(first.columns), list_rows=list_rows)
+    return replace(found, route=explainer.route_for(**options))
 
 
 def sum_up(

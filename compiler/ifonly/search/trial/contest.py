@@ -8,6 +8,7 @@ import numpy as np
 
 from ifonly.evaluate.evaluator import Evaluator
 from ifonly.evaluate.outcomes import record_keys
+from ifonly.ir.rules import Avoid
 from ifonly.search.questions import Candidate, Case, Order, Wanted
 from ifonly.search.trial.moves import Trials, some
 from ifonly.search.trial.oracle import Oracle
@@ -21,7 +22,8 @@ class Contest:
         self.waived = wanted.waiving or ()
         features = evaluator.policy.features
         self._tie_breakers = [at for at, each in enumerate(features) if each.formula is None]
-        self._weights = {rule.name: getattr(rule, "weight", 0) for rule in evaluator.policy.rules}
+        rules = evaluator.policy.rules
+        self._weights = {rule.name: rule.weight for rule in rules if isinstance(rule, Avoid)}
         self.best: Candidate | None = None
         self.is_exact = True  # no record was passed over for want of time
 

@@ -90,7 +90,7 @@ class Moves:
         """That many allowed moves, spread over the steps either side of a code."""
         offsets = np.rint(np.linspace(-radius, radius, points | 1)).astype(np.int64)
         wanted = self.scale.grid.nearest(code) + offsets
-        allowed = [wanted.clip(*sorted((run[0], run[-1]))) for run in self._runs if run]
+        allowed = [np.clip(wanted, *self.run_holding(run[0])) for run in self._runs if run]
         return self.axis(np.unique(np.concatenate(allowed)))
 
     def axis(self, indices: np.ndarray) -> Axis:
