@@ -131,3 +131,35 @@ def test_a_function_needs_listed_columns(tmp_path):
     (tmp_path / "policy.yaml").write_text("others: any\n")
     with pytest.raises(ifonly.IfonlyError, match="the policy lists none"):
         ifonly.Explainer(graded, ifonly.load_policy(tmp_path / "policy.yaml", records(MONTHS)))
+
+
+@pytest.mark.parametrize("kind", ["tree", "pipeline", "lightgbm", "xgboost"])
+def test_a_model_that_was_fitted_again_is_not_explained_by_its_old_form(explainer, kind):
+    model = {
+        "tree": DecisionTreeClassifier,
+        "pipeline": lambda: make_pipeline(StandardScaler(), DecisionTreeClassifier()),
+        "lightgbm": lambda: pytest.importorskip("lightgbm").LGBMClassifier(verbose=-1, n_jobs=1),
+        "xgboost": lambda: pytest.importorskip("xgboost").XGBClassifier(n_jobs=1),
+    }[kind]()
+    data = records(np.arange(3))
+    made = explainer(model.fit(data, X > 7))
+    assert made.explain(data.iloc[0]).best.actions["x"].new == 8
+
+    model.fit(data, X > 3)
+
+    with pytest.raises(ifonly.IfonlyError, match="model-changed"):
+        made.explain(data.iloc[0])
+    assert explainer(model).explain(data.iloc[0]).best.actions["x"].new == 4
+
+
+def test_a_row_may_be_a_named_tuple_or_stand_alone_among_many(explainer):
+    made, data = explainer(graded, target="good"), records(np.arange(3))
+    results = [made.explain(next(data.itertuples()))]
+    results += [*made.explain_many(data.iloc[0]), *made.explain_many({"x": 0, "group": 0})]
+    assert [each.best.actions["x"].new for each in results] == [6, 6, 6]
+
+
+def test_a_mistake_in_a_persons_rule_shows_no_stray_place(explainer):
+    with pytest.raises(ifonly.PolicyError) as caught:
+        explainer(graded).explain({"x": 0, "group": 0}, rules=["x <"])
+    assert str(caught.value).splitlines()[1:3] == ["  | x <", "  |   ^"]

@@ -48,6 +48,8 @@ class Table:
     def __init__(self, source: Row) -> None:
         self._columns: list[Any] | None = None
         self._source: Any = source
+        if isinstance(source, tuple) and hasattr(source, "_asdict"):  # from `itertuples`
+            source = source._asdict()
         if isinstance(source, pd.DataFrame):
             self.headers, self.length = tuple(source.columns.tolist()), len(source)
             if self.length <= _FEW_ROWS:

@@ -2,8 +2,9 @@
 
 import threading
 import warnings
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from itertools import chain, islice
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -214,7 +215,8 @@ class Explainer:
             raise OptionError(Diagnostic("bad-option", message, fix))
         key = (tuple(options.rules), options.within and options.within.fingerprint)
         with self._lock:
-            self._settings[key] = self._settings.pop(key, None) or Setting(
+            kept = self._settings.pop(key, None)
+            self._settings[key] = kept or Setting(
                 self.policy.with_rules(options.rules), self.model, options.within
             )
             if len(self._settings) > _SETTINGS_KEPT:
@@ -243,7 +245,10 @@ def _spelt(target: Target | None) -> Any:
 
 def _numbered(rows: pd.DataFrame | Iterable[pd.DataFrame]) -> Iterator[tuple[int, pd.DataFrame]]:
     first_row = 0
-    for part in [rows] if isinstance(rows, pd.DataFrame) else rows:
+    # Iterating over one row or a path would give its keys, cells or letters.
+    is_whole = isinstance(rows, pd.DataFrame | pd.Series | Mapping | str | PathLike)
+    parts: Iterable[Any] = [rows] if is_whole else rows
+    for part in parts:
         frame = part if isinstance(part, pd.DataFrame) else as_frame(part)
         yield first_row, frame
         first_row += len(frame)

@@ -15,6 +15,8 @@ class Origin:
     rule: str | None = None
 
     def __str__(self) -> str:
+        if not self.file and not self.line:
+            return ""  # a column alone is no place, and the caret shows it
         return ":".join(str(part) for part in (self.file, self.line, self.column) if part)
 
 

@@ -14,6 +14,7 @@ from ifonly.models.dtypes import Dtypes
 from ifonly.models.errors import cause_of, model_error
 from ifonly.models.forms import Prediction
 from ifonly.models.preprocessing.flow import standard_cells
+from ifonly.models.refitting import FittedState
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,10 @@ class Caller:
     # The likeliest label is the model's own if it leads by at least this. None: never assume so.
     clear_lead: float | None = None
     cutoff: Cutoff | None = None  # moves the point at which one of two labels takes the lead
+    compiled_from: FittedState = field(default_factory=FittedState)
 
     def __call__(self, frame: pd.DataFrame) -> Prediction:
+        self.compiled_from.check()
         if not len(frame):
             width = 0 if self.labels is None else len(self.labels)
             return Prediction(np.zeros(0, object), np.zeros((0, width)) if self.weigh else None)

@@ -27,6 +27,7 @@ from ifonly.models.preprocessing.confirming import confirm_tracing
 from ifonly.models.preprocessing.flow import Flow, Outcome, Wire
 from ifonly.models.preprocessing.tracing import trace_steps
 from ifonly.models.recognising import Parts, library_name, take_apart
+from ifonly.models.refitting import FittedState
 from ifonly.models.samples import sample_cells
 from ifonly.models.targets import Target
 
@@ -92,6 +93,7 @@ def import_estimator(model: Any, policy: "Policy") -> Model:
         getattr(called, "predict_proba", None) if labels is not None else None,
         _clear_lead(parts, compiled, cutoff),
         cutoff,
+        FittedState(model, parts.estimator) if isinstance(compiled, Scorer) else FittedState(),
     )
     return Model(
         description=description,
