@@ -56,8 +56,14 @@ def test_two_jobs(loan, one_job):
 def test_a_dask_cluster(loan, one_job):
     from distributed import LocalCluster
 
+    # The job is still pickled and sent. Two jobs show that it opens in a fresh process.
     with LocalCluster(
-        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        n_workers=1,
+        threads_per_worker=2,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
     ) as cluster:
         ended = run(*command(loan, "--scheduler", cluster.scheduler_address))
 

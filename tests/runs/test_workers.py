@@ -11,7 +11,7 @@ import pytest
 
 from ifonly.explaining.results import Result
 from ifonly.explaining.workers import explain_in_workers
-from ifonly.ir.diagnostics import DataError, Diagnostic, ModelError
+from ifonly.ir.diagnostics import DataError, Diagnostic, IfonlyError, ModelError
 
 
 def stand_in():
@@ -33,6 +33,8 @@ def stand_in():
                 elif order == "refuse":
                     raise DataError(Diagnostic("missing-column", "a column is missing", ""))
                 elif order == "die":
+                    # Dask may not restart a worker that dies while it is still starting.
+                    time.sleep(0.5)
                     os._exit(1)
                 elif os.path.isabs(order) and os.path.exists(order):
                     os.remove(order)
@@ -119,10 +121,34 @@ def test_a_model_that_cannot_be_copied_is_refused():
         list(explain_in_workers(explainer, [], {}, jobs=2))
 
 
-def test_a_cluster_outlives_a_row_that_kills_its_worker():
+def test_a_cluster_that_loses_every_worker_for_good_ends_the_run(monkeypatch):
+    from distributed import Client
+
+    monkeypatch.setattr("ifonly.explaining.cluster._SECONDS_BETWEEN_COUNTS", 0.05)
+    monkeypatch.setattr("ifonly.explaining.cluster._SECONDS_WITHOUT_WORKERS", 0.1)
+    with Client(
+        n_workers=1,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+    ) as client:
+
+        def frames():
+            client.cluster.scale(0)
+            while client.nthreads():
+                time.sleep(0.01)
+            yield 0, pd.DataFrame({"order": ["fine"]})
+
+        with pytest.raises(IfonlyError, match="lost all its workers"):
+            list(explain_in_workers(stand_in(), frames(), {}, client=client))
+
+
+def test_a_cluster_outlives_a_row_that_kills_its_worker(monkeypatch):
     import dask
     from distributed import Client
 
+    monkeypatch.setattr("ifonly.explaining.cluster._SECONDS_WITHOUT_WORKERS", 90)
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
         Client(

@@ -20,6 +20,7 @@ except ImportError:
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_BETWEEN_COUNTS = 5
+_SECONDS_WITHOUT_WORKERS = 300
 
 
 @contextmanager
@@ -58,6 +59,8 @@ class ClusterPool:
         self._client = client
         self._holder = f"ifonly-{uuid4()}"
         self._threads, self._counted = 0, -float("inf")
+        # The first workers may be long in a batch queue, so the wait for them has no limit.
+        self._last_staffed = float("inf")
         self._running: set[Future] = set()
         holder = _JobHolder(job.pack())
         with self._while_connected():
@@ -70,12 +73,28 @@ class ClusterPool:
 
     @property
     def window(self) -> int:
+        return BATCHES_A_WORKER * max(self._count_threads(), 1)
+
+    def _count_threads(self) -> int:
         # A cluster may grow during a run.
         if time.monotonic() - self._counted > _SECONDS_BETWEEN_COUNTS:
             with self._while_connected():
                 self._threads = sum(self._client.nthreads().values())
             self._counted = time.monotonic()
-        return BATCHES_A_WORKER * max(self._threads, 1)
+            if self._threads:
+                self._last_staffed = self._counted
+        return self._threads
+
+    def _await(self, ticket: Future) -> None:
+        """Dask would wait for ever if the last worker died and did not come back."""
+        while not ticket.done():
+            with suppress(TimeoutError):
+                ticket.exception(timeout=_SECONDS_BETWEEN_COUNTS)
+            is_empty = not self._count_threads()
+            if is_empty and time.monotonic() - self._last_staffed > _SECONDS_WITHOUT_WORKERS:
+                message = "the Dask cluster has lost all its workers, and none has come back"
+                fix = "start them again; a run with an output file continues with `--resume`"
+                raise IfonlyError(Diagnostic("no-scheduler", message, fix))
 
     def submit(self, batch: Batch) -> Future:
         with self._while_connected():
@@ -88,6 +107,7 @@ class ClusterPool:
     def collect(self, ticket: Future) -> Outcome:
         with self._while_connected():
             try:
+                self._await(ticket)
                 return ticket.result()
             except KilledWorker as death:
                 raise WorkerDied from death
