@@ -1,0 +1,4 @@
+rules:
+  - if: education >= "bachelor" and not stretched and guarantor
+    then: approved
+default: refused
