@@ -1,6 +1,7 @@
 """The route for a model that is part of the program: clingo answers every question."""
 
 import time
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -11,7 +12,7 @@ from ifonly.evaluate.records import Rows
 from ifonly.ir import expressions as ex
 from ifonly.lower.layout import Layout, Original
 from ifonly.search.engine import Engine
-from ifonly.search.questions import Candidate, Case, Features, Found, Wanted
+from ifonly.search.questions import Candidate, Case, Found, Obstacle, Wanted
 
 
 class CompiledRoute:
@@ -44,6 +45,11 @@ class CompiledFinder:
             found = self._solve(wanted, started)
             if (candidate := found.candidate) is None:
                 return found
+            if not found.proved and wanted.give_up_after and wanted.settle_after is None:
+                # The answer came just as we gave up on finding one, which is no reason to stop.
+                wanted = replace(wanted, give_up_after=None)
+                if not self._case.is_overdue():
+                    continue
             if (in_the_way := self._case.obstacle(candidate, wanted.waiving or ())) is not None:
                 self._rule_out(candidate, in_the_way, wanted)
             elif self._case.confirm(candidate.codes):
@@ -52,11 +58,12 @@ class CompiledFinder:
                 # Scores are rounded in the target's favour, so a near miss can get this far.
                 self.row.circuit.forbid(*self.row.describe(candidate.codes, self._decisive()))
 
-    def _rule_out(self, candidate: Candidate, features: Features, wanted: Wanted) -> None:
+    def _rule_out(self, candidate: Candidate, obstacle: Obstacle, wanted: Wanted) -> None:
         """Another waiver might clear the obstacle, so it only holds under this one."""
-        action = self.row.atoms.action
+        action, features = self.row.atoms.action, obstacle.features
         roles = [action[at] if at in candidate.actions else -action[at] for at in features]
-        plan = self.row.circuit.all_of(*roles, *self.row.describe(candidate.codes, features))
+        values = [] if obstacle.at_any_values else self.row.describe(candidate.codes, features)
+        plan = self.row.circuit.all_of(*roles, *values)
         self._obstructed.setdefault(wanted.waiving, []).append(-plan)
 
     def _aim_at(self, wanted: Wanted) -> None:

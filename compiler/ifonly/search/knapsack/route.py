@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -77,6 +78,7 @@ class KnapsackFinder:
         self._packings: dict[tuple[str, ...], Packing] = {}
         self._known: dict[Scope, Candidate | None] = {}
         self._has_given_up = False
+        self._unproved: tuple[Wanted, Candidate] | None = None
         is_small = all(grid.size <= SMALL_GRID for grid in layout.grids.values())
         self._is_listable = (
             not layout.curves and sum(map(len, layout.starts.values())) <= _MOST_CELLS
@@ -88,7 +90,6 @@ class KnapsackFinder:
             return self._fewest_waivers(wanted)
         if wanted.order is None and self._is_listable:
             return self._solver.find(wanted)  # with nothing to minimise, it is the quicker
-        fallback = None
         if not self._has_given_up:
             now, share = time.monotonic(), _SHARE if self._is_listable else 1
             deadline = now + min((self._case.deadline - now) * share, self._longest)
@@ -97,14 +98,27 @@ class KnapsackFinder:
                 if candidate is None or self._is_sound(candidate, wanted):
                     return Found(candidate, True)
             except Unsettled as unsettled:
-                fallback = unsettled.candidate
-            fallback = fallback if fallback and self._is_sound(fallback, wanted) else None
+                if unsettled.candidate and self._is_sound(unsettled.candidate, wanted):
+                    self._unproved = (wanted, unsettled.candidate)
             self._has_given_up = True
         found = Found(None, False) if self._case.is_overdue() else self._solver.find(wanted)
-        if fallback is None or found.proved:
+        spare = None if found.proved else self._spare(wanted)
+        if spare is None:
             return found
-        answers = filter(None, [found.candidate, fallback])
+        answers = filter(None, [found.candidate, spare])
         return Found(min(answers, key=lambda each: self._rank(each, wanted)), wanted.order is None)
+
+    def _spare(self, wanted: Wanted) -> Candidate | None:
+        """The knapsack's unproved answer, if it serves this question.
+
+        A caller who only meant to wait a little would take it to mean that time is up.
+        """
+        if self._unproved is None or (wanted.give_up_after and not self._case.is_overdue()):
+            return None
+        asked, candidate = self._unproved
+        loose: dict[str, Any] = {"max_size": None, "give_up_after": None, "settle_after": None}
+        fits = wanted.max_size is None or candidate.size <= wanted.max_size
+        return candidate if fits and replace(asked, **loose) == replace(wanted, **loose) else None
 
     @cached_property
     def _solver(self) -> Finder:
