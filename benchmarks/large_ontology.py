@@ -8,10 +8,15 @@ import random
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
+
+from rdflib import Literal
 
 from ifonly import load_policy
 from ifonly.emit.text import policy_text
 from ifonly.readers.ontologies.loading import load_ontology
+from ifonly.readers.ontologies.syntaxes.functional import read_functional
+from ifonly.readers.ontologies.terms import Term
 
 ABOUT_THE_RECORD = """
 DataPropertyDomain(:age :Patient)
@@ -25,6 +30,16 @@ SubClassOf(DataHasValue(:treatment "surgery") :Operated)
 DisjointClasses(:Frail :Operated)
 """
 FORMATS = {"Turtle": "turtle", "RDF/XML": "xml", "N-Triples": "nt", "JSON-LD": "json-ld"}
+# OWL/XML says what each entity is. Those not listed here are classes.
+ENTITIES = {
+    "AnnotationAssertion": ("AnnotationProperty", "IRI"),
+    "ObjectSomeValuesFrom": ("ObjectProperty",),
+    "DatatypeRestriction": ("Datatype",),
+    **dict.fromkeys(
+        ("DataPropertyDomain", "DataPropertyRange", "DataSomeValuesFrom", "DataHasValue"),
+        ("DataProperty",),
+    ),
+}
 
 
 def terminology(classes: int) -> str:
@@ -46,8 +61,36 @@ def terminology(classes: int) -> str:
     return "\n".join(lines)
 
 
+def owl_xml(axioms: str) -> str:
+    """Only for the constructs that this ontology has."""
+
+    def element(part: Any, kind: str = "Class") -> str:
+        if isinstance(part, Literal):
+            datatype = f' datatypeIRI="{part.datatype}"' if part.datatype else ""
+            return f"<Literal{datatype}>{part}</Literal>"
+        if not isinstance(part, Term):
+            return f"<IRI>{part}</IRI>" if kind == "IRI" else f'<{kind} IRI="{part}"/>'
+        if part.kind in ("Class", "ObjectProperty"):
+            return element(part.parts[0], part.kind)
+        inner = list(map(element, part.parts, [*ENTITIES.get(part.kind, ()), *["Class"] * 9]))
+        if part.kind == "DatatypeRestriction":
+            inner[1:] = (
+                f'<FacetRestriction facet="{facet}">{element(bound)}</FacetRestriction>'
+                for facet, bound in zip(part.parts[1::2], part.parts[2::2], strict=True)
+            )
+        return "\n".join([f"<{part.kind}>", *inner, f"</{part.kind}>"])
+
+    iri, *parts = read_functional(functional(axioms)).parts
+    start = f'<Ontology xmlns="http://www.w3.org/2002/07/owl#" ontologyIRI="{iri}">'
+    return "\n".join([start, *map(element, parts), "</Ontology>"])
+
+
+def functional(axioms: str) -> str:
+    return f"Prefix(:=<urn:example:clinic#>)\nOntology(<urn:example:clinic>\n{axioms})"
+
+
 def write(path: Path, axioms: str) -> Path:
-    path.write_text(f"Prefix(:=<urn:example:clinic#>)\nOntology(<urn:example:clinic>\n{axioms})")
+    path.write_text(owl_xml(axioms) if path.suffix == ".owx" else functional(axioms))
     return path
 
 
@@ -58,7 +101,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         small = load_policy(write(folder / "small.ofn", ABOUT_THE_RECORD))
-        files = {"functional": write(folder / "large.ofn", ABOUT_THE_RECORD + terminology(classes))}
+        axioms = ABOUT_THE_RECORD + terminology(classes)
+        files = {
+            "functional": write(folder / "large.ofn", axioms),
+            "OWL/XML": write(folder / "large.owx", axioms),
+        }
         graph = load_ontology([files["functional"]]).graph
         for syntax, format in FORMATS.items():
             files[syntax] = folder / f"large.{format}"
