@@ -2,10 +2,21 @@ from fractions import Fraction
 
 import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
 
 from ifonly import Explainer, load_policy
 from ifonly.readers.ontologies import bindings_text
-from tests.ontologies.kit import errors, load, outcome, turtle, warning_codes
+from tests.ontologies.kit import (
+    about_people,
+    errors,
+    functional,
+    load,
+    outcome,
+    turtle,
+    warning_codes,
+)
 
 AGE = ":{} a owl:DatatypeProperty ; rdfs:domain :Person ; rdfs:range {} ."
 
@@ -256,3 +267,48 @@ def test_the_listing_accounts_for_every_term_and_axiom(tmp_path):
         "age Range integer[>= 0, <= 120] (t.owl:2)",
         "rule `age-range-from-0-to-120`; the domain of `age`",
     ]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ":smoking a owl:ObjectProperty ; rdfs:domain :Person ; rdfs:range :Habit ."
+        ':CurrentSmoker a :Habit . :Quitter a :Habit ; rdfs:label "former smoker" .',
+        "@prefix sh: <http://www.w3.org/ns/shacl#> . :Shape sh:targetClass :Person ;"
+        "sh:property [ sh:path :smoking ; sh:in ( :CurrentSmoker :FormerSmoker ) ] .",
+    ],
+)
+def test_with_no_data_individuals_are_spelt_as_the_model_spells_them(tmp_path, values):
+    rows = pd.DataFrame({"smoking": ["current smoker", "former smoker"]})
+    model = make_pipeline(OneHotEncoder(), DecisionTreeClassifier()).fit(rows, [0, 1])
+    policy = load(tmp_path, turtle(values), columns=["smoking"])
+    assert Explainer(model, policy).explain(rows[:1]).best.record == {"smoking": "former smoker"}
+
+
+@pytest.mark.parametrize("serial", ["P_01", "P569", "NCIT_C25150", "RBx7kqWm3ZpLnYh2TdVc9Qe"])
+def test_a_serial_number_gives_way_to_the_label_in_the_name_of_a_rule(tmp_path, serial):
+    axioms = f'AnnotationAssertion(rdfs:label :{serial} "age") DataPropertyRange(:{serial} [>= 18])'
+    assert [each.name for each in about_people(tmp_path, axioms).rules] == ["age-range-from-18"]
+
+
+@pytest.mark.parametrize(
+    "annotation", [':change :age "never"', "<urn:ifonly:vocabulary/maxIncrease> :age #5"]
+)
+def test_an_annotation_in_the_wrong_namespace_is_an_error(tmp_path, annotation):
+    axioms = f"DataPropertyDomain(:age :Person) AnnotationAssertion({annotation})"
+    (found,) = errors(about_people, tmp_path, axioms)
+    assert found.code == "unknown-annotation"
+    assert "urn:ifonly:vocabulary#" in found.help
+
+
+def test_a_change_of_the_ontologys_own_is_left_alone(tmp_path):
+    axioms = """DataPropertyDomain(:age :Person) AnnotationAssertion(:change :age "renamed")
+    ClassAssertion(:Trend :rise) DataPropertyAssertion(:change :rise "increase")"""
+    assert about_people(tmp_path, axioms).warnings == ()
+
+
+def test_a_property_with_no_domain_is_told_to_get_a_range(tmp_path):
+    text = functional("DataPropertyDomain(:age :Person) DataPropertyRange(:age xsd:integer)")
+    (found,) = errors(load, tmp_path, text, columns=["age"])
+    assert found.code == "no-domain"
+    assert "a range such as `decimal[" in found.help

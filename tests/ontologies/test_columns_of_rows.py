@@ -101,3 +101,15 @@ def test_the_other_calls_see_the_rule_too(tree, policy, tmp_path):
     lenient = tmp_path / "lenient.owl"
     lenient.write_text(SENIORS.replace('"80"', '"90"'))
     assert ifonly.diff(policy, lenient, tree, ROWS).verdict == "looser"
+
+
+def test_diff_binds_an_ontology_to_the_columns_of_the_other_policy(tmp_path):
+    (tmp_path / "same.yaml").write_text("""
+        features: {fit: {type: boolean}, age: {min: 18, max: 100}}
+        rules: {seniors: {never: age > 80 and (fit or missing(fit))}}""")
+    assert ifonly.diff(load(tmp_path, SENIORS), tmp_path / "same.yaml").verdict == "equivalent"
+    more = SENIORS.removesuffix(")") + (
+        'DataPropertyRange(:ill xsd:boolean) AnnotationAssertion(ifonly:change :ill "never")'
+        'DisjointClasses(DataHasValue(:ill "true") DataHasValue(:isFit "true")))'
+    )
+    assert ifonly.diff(tmp_path / "same.yaml", load(tmp_path, more)).verdict == "stricter"

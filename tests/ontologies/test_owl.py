@@ -323,3 +323,15 @@ def test_meeting_an_inclusion_costs_an_action(tmp_path):
     explainer = Explainer(lambda rows: rows["weight"] > 100, policy, target=True)
     (best,) = explainer.explain(PERSON | {"fit": False}).counterfactuals
     assert (set(best.actions), best.consequences) == ({"weight", "fit"}, {})
+
+
+@pytest.mark.parametrize("back", [":conditionOf", "ObjectInverseOf(:condition)"])
+def test_a_required_link_brings_what_its_class_demands_of_the_record(tmp_path, back):
+    axioms = f"""InverseObjectProperties(:condition :conditionOf) SubClassOf(:Frailty :Illness)
+    SubClassOf(DataSomeValuesFrom(:age [> 80]) ObjectSomeValuesFrom(:condition :Frailty))
+    SubClassOf(:Illness ObjectAllValuesFrom({back} DataHasValue(:fit #false)))"""
+    policy = about_people(tmp_path, axioms)
+    assert [each.outcome for each in policy.bindings if "only" in each.subject] == [
+        "part of each rule that requires such a link"
+    ]
+    assert refused(policy, age=[80, 81], fit=[False, True]) == [(81, True)]

@@ -87,7 +87,8 @@ class Draft:
     rules: list[Rule] = field(default_factory=list)
     overriding_rules: set[str] = field(default_factory=set)
     bindings: list[Binding] = field(default_factory=list)
-    awaited: frozenset[str] = frozenset()  # spellings of the terms that a new column would bind
+    # Each spelling that would bind a term, with the column that stands in for it meanwhile.
+    awaited: dict[str, str | None] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     is_partial: bool = False  # some of it could not be read, so absent names are no news
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ifonly.ir.diagnostics import DataError, Diagnostic, OptionError, PolicyError
+from ifonly.ir.expressions import Category
 from ifonly.ir.features import Column
 from ifonly.readers.draft import Draft
 from ifonly.readers.features.groups import names_taken
@@ -45,32 +46,43 @@ class Material:
         return list(dict.fromkeys([*names, *(each.name for each in self.inputs)]))
 
     @property
+    def trained(self) -> dict[str, tuple[Category, ...]]:
+        """How the model spells the categories of its inputs, where there is no data to say."""
+        inputs = () if self.sample else self.inputs
+        words = {x.name: tuple(c for c in x.categories or () if isinstance(c, str)) for x in inputs}
+        return {name: each for name, each in words.items() if each}
+
+    @property
     def is_provisional(self) -> bool:
         """Whether an ontology's terms stand for themselves, as no column is known yet."""
         return bool(self.ontologies) and self.known_columns is None
 
     def for_model(self, inputs: tuple[Column, ...]) -> "Material":
-        self._awaited_among([each.name for each in inputs])
+        self.awaited_among([each.name for each in inputs])
         material = replace(self, inputs=inputs)
-        return material if material.known_columns == self.known_columns else material.bound()
+        is_same = material.known_columns == self.known_columns and material.trained == self.trained
+        return material if is_same else material.bound()
 
     def for_rows(self, columns: Sequence[str]) -> "Material":
         """With the ontologies bound again, if these columns could make a difference."""
-        if not (self._awaited_among(columns) or (self.is_provisional and columns)):
+        if not (self.awaited_among(columns) or (self.is_provisional and columns)):
             return self
         known = dict.fromkeys([*(self.columns or ()), *columns])
         return replace(self, columns=tuple(known)).bound()
 
-    def _awaited_among(self, columns: Sequence[str]) -> list[str]:
-        """The columns that would bind a term which has none. Raises if it is too late for that."""
-        if not (self.inferred and self.inferred.awaited):
-            return []
+    def awaited_among(self, columns: Sequence[str]) -> dict[str, str | None]:
+        """The columns that would bind a term, each with the stand-in that it would replace.
+
+        Raises if it is too late for that.
+        """
+        if not (self.inferred and (awaited := self.inferred.awaited)):
+            return {}
         known = {*(self.known_columns or ()), *names_taken(self.inferred.features)}
         if not (new := [name for name in columns if name not in known]):
-            return []
+            return {}
         from ifonly.readers.ontologies.binding import spellings
 
-        found = [name for name in new if spellings(name) & self.inferred.awaited]
+        found = {name: awaited[key] for name in new for key in spellings(name) if key in awaited}
         if found and not self.ontologies:
             message = (
                 f"the ontology speaks of {listing(found)}, but the policy was pickled "
@@ -97,6 +109,7 @@ class Material:
                 stated=stated,
                 columns=self.known_columns,
                 data=self.sample.frame if self.sample else None,
+                trained=self.trained,
             )
         except PolicyError as error:
             inferred = Draft(diagnostics=error.diagnostics, is_partial=True)

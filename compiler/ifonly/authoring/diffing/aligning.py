@@ -12,6 +12,14 @@ from ifonly.policy import Policy
 ANY_OTHER_INPUT = "(any other input)"
 
 
+def bound_like(policy: Policy, other: Policy) -> Policy:
+    """An ontology's `hasAge` is the other policy's `age`, though no data says so."""
+    if other.material.is_provisional or not (found := policy.material.awaited_among(other.columns)):
+        return policy
+    kept = (name for name in policy.columns if name not in found.values())
+    return policy.for_rows([*other.columns, *kept])
+
+
 def align(old: Policy, new: Policy, has_inputs: bool) -> tuple[Policy, Policy]:
     """A feature that a policy lacks moves as its `others` says, and else not at all.
 

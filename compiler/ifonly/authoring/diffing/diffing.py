@@ -5,7 +5,7 @@ from typing import Any
 
 from ifonly.authoring.arguments import check_time_limit, loaded_policy
 from ifonly.authoring.checking.rows import DataRows
-from ifonly.authoring.diffing.aligning import align
+from ifonly.authoring.diffing.aligning import align, bound_like
 from ifonly.authoring.diffing.comparing import Comparison
 from ifonly.authoring.diffing.declared import feature_differences, listing_differences
 from ifonly.authoring.diffing.differences import Disputed, PolicyDiff, Verdict
@@ -52,6 +52,7 @@ def diff(
 
 
 def _compare(old: Policy, new: Policy, seconds: float | None, has_inputs: bool) -> PolicyDiff:
+    old, new = bound_like(old, new), bound_like(new, old)
     first, second = align(old, new, has_inputs)
     empty = {
         x for each in (old, new) if each.data is not None for x in DataRows(each).with_empty_cells

@@ -82,7 +82,11 @@ class Hearing:
         self.ontology = material.parsed or load_ontology(material.ontologies)
         self.origin = Origin(next(iter(self.ontology.files), None))
         self.reading = Reading(
-            self.ontology, merge(material.stated), material.known_columns, policy.data
+            self.ontology,
+            merge(material.stated),
+            material.known_columns,
+            policy.data,
+            material.trained,
         )
         self.reading.draft()
         self.compiler, self.record = self.reading.compiler, self.reading.compiler.record

@@ -175,6 +175,12 @@ class FeatureBuilder:
             return "list its values, lowest first, under `order`"
         absent = [f"`{key}`" for key in ("min", "max") if key not in draft.keys]
         keys = " and ".join(absent) if feature.is_number else "`values`, or `min` and `max`"
+        if self.sample is None and "term" in draft.keys and draft.keys["term"].is_guess:
+            example = "decimal[>= 0, <= 100]" if feature.is_number else '{"low", "high"}'
+            return (
+                f"give it a range such as `{example}`, or give `data` to take them from, "
+                'or annotate it with `ifonly:change "never"`'
+            )
         if self.sample is None:
             return f"give it {keys}, or give `data` to take them from, or write `change: never`"
         if feature.name in self._places:

@@ -17,7 +17,7 @@ from ifonly.readers.ontologies.concepts import Concepts
 from ifonly.readers.ontologies.graph import local_name
 from ifonly.readers.ontologies.grounding import RECORD
 from ifonly.readers.ontologies.record import Drafter
-from ifonly.readers.ontologies.terms import Axiom
+from ifonly.readers.ontologies.terms import Axiom, parts_of
 
 SILENT = "says nothing about the record"
 
@@ -103,6 +103,8 @@ class Account:
             return f"{SILENT}: it is about a named individual"
         if not any(map(self.record.binds, names)):
             return SILENT
+        if self._is_turned_back(axiom):
+            return "part of each rule that requires such a link"
         if unreached := self.unreached(axiom):
             return f"{SILENT}: nothing puts the record in {listing(unreached, 3)}"
         absent = [n for n in names if n in signature.properties and not self.record.binds(n)]
@@ -110,11 +112,17 @@ class Account:
             return f"{SILENT}: {listing(map(self.ontology.label, absent), 3)} has no column"
         return "forbids nothing that the columns can hold"
 
+    def _is_turned_back(self, axiom: Axiom) -> bool:
+        turned_back = self.compiler.grounder.turned_back
+        return bool(turned_back) and not turned_back.isdisjoint(parts_of(axiom.term))
+
     def _has_values(self, link: Node) -> bool:
         return not self.record.binds(link) and bool(self.compiler.swrl.computed(link, RECORD))
 
     def unreached(self, axiom: Axiom) -> list[str]:
         """The classes that the axiom waits for in vain."""
+        if self._is_turned_back(axiom):
+            return []
         relevance = self.compiler.relevance
         statements = [each for each in relevance.at_record.get(axiom, ()) if not each.sides]
         atoms = [f.atom for each in statements for f in fo.free_in(each.formula) if not f.positive]

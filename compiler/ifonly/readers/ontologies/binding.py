@@ -160,11 +160,11 @@ class Binder:
             )
         )
 
-    def awaited(self, subject: Node) -> frozenset[str]:
+    def awaited(self, subject: Node) -> dict[str, str | None]:
         """How a column would be spelt that binds a term which has none yet."""
         terms = (each for each in (*self.properties, *self.classes) if each != subject)
         unbound = (t for t in terms if t not in self.columns or t in self.named_after_themselves)
-        return frozenset(key for term in unbound for key in self._spellings(term))
+        return {key: self.columns.get(term) for term in unbound for key in self._spellings(term)}
 
     def _spellings(self, term: Node) -> set[str]:
         names = (local_name(term), *self.ontology.labels(term))

@@ -16,7 +16,7 @@ from ifonly.readers.draft import FeatureDraft, Setting
 from ifonly.readers.features.groups import group_columns
 from ifonly.readers.features.kinds import kind_by_keys
 from ifonly.readers.ontologies.cells import AnyCell, Cell
-from ifonly.readers.ontologies.graph import SWRLB, Unsupported, reachable
+from ifonly.readers.ontologies.graph import SWRLB, Ontology, Unsupported, reachable
 from ifonly.readers.ontologies.literals import (
     BOUNDS,
     NUMBER_TYPES,
@@ -42,6 +42,8 @@ _NUMERIC_BUILT_INS = frozenset(
 # Stands for any use that only makes sense of a number.
 _COMPUTED = Term("facets", (XSD.decimal, Term("facet", (XSD.minInclusive, Literal(0)))))
 
+Trained = Mapping[str, tuple[Category, ...]]  # the categories of a model's inputs
+
 
 class Domains:
     def __init__(
@@ -51,7 +53,9 @@ class Domains:
         subject: Node,
         mentions: Mapping[Any, Sequence[Node]],
         ranks: Mapping[Node, Fraction],
+        trained: Trained,
     ) -> None:
+        self.trained = trained
         self.ranks = ranks  # of the individuals that `ifonly:order` numbers
         self.signature, self.ontology = signature, signature.ontology
         self.anything = AnyCell(self.ontology)
@@ -185,7 +189,8 @@ class Domains:
     ) -> dict[str, Any]:
         is_ranked = all(member in self.ranks for member in members)
         members = sorted(members, key=self.ranks.__getitem__) if is_ranked else members
-        values = tuple(dict.fromkeys(self.spelt(member, profile) for member in members))
+        known = profile.categories if profile else self.trained.get(stated.name, ())
+        values = tuple(dict.fromkeys(spelt(self.ontology, member, known) for member in members))
         if is_ranked:
             return {"order": values}
         is_directed = stated.get("change") in (Change.INCREASE, Change.DECREASE) or (
@@ -196,16 +201,6 @@ class Domains:
             return {"order": tuple(sorted(values))}
         # Protégé sorts an enumeration, so its order says nothing of which value is higher.
         return {} if stated.get("type") is Kind.ORDINAL else {"values": values}
-
-    def spelt(self, member: Node, profile: "Profile | None" = None) -> Category:
-        """A literal or an individual as a category, in the data's spelling if it has one."""
-        value: Any = (
-            literal_value(member) if isinstance(member, Literal) else self.ontology.name(member)
-        )
-        if profile and not isinstance(value, bool):
-            found = Cell("", Kind.CATEGORY, self.ontology, profile.categories).find(member)
-            value = value if found is None else found
-        return plain(value) if isinstance(value, Fraction) else value
 
     def _by_use(self, link: Node, allowed: ValueSet, profile: "Profile | None") -> dict[str, Any]:
         is_text = not allowed.is_empty and (allowed & NUMBERS).is_empty
@@ -255,6 +250,15 @@ class Domains:
             if len(links) == 1 and isinstance(link := links.pop(), URIRef):
                 return link, self.allowed(fillers)
         return None
+
+
+def spelt(ontology: Ontology, member: Node, known: tuple[Category, ...]) -> Category:
+    """A literal or an individual as a category, in a known spelling if it has one."""
+    value: Any = literal_value(member) if isinstance(member, Literal) else ontology.name(member)
+    if known and not isinstance(value, bool):
+        found = Cell("", Kind.CATEGORY, ontology, known).find(member)
+        value = value if found is None else found
+    return plain(value) if isinstance(value, Fraction) else value
 
 
 def _conjuncts(part: Part) -> list[Any]:

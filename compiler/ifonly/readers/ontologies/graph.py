@@ -21,6 +21,10 @@ SQWRL = Namespace("http://sqwrl.stanford.edu/ontologies/built-ins/3.4/sqwrl.owl#
 BUILT_IN = tuple(map(str, (RDF, RDFS, OWL, XSD, SH, SWRL, SWRLB, SWRLA, SQWRL, IFONLY)))
 
 _LABELS = (RDFS.label, SKOS.prefLabel)
+# As in NCIT_C25150, C_10, Q215, Protégé's random names and WebProtégé's.
+_SERIAL = re.compile(
+    r"\d{5}|^[A-Z]+[_-]\d+$|^[A-Z]\d{3,}$|^OWL\w+_[0-9a-f]{8}_|^R(?=.*\d)[0-9A-Za-z]{20,22}$"
+)
 
 Triple = tuple[Node, Node, Node]
 Item = TypeVar("Item")
@@ -138,7 +142,7 @@ class Ontology:
     def name(self, node: Node) -> str:
         """What a policy calls the node: its local name, unless that is a serial number."""
         name = local_name(node)
-        return self.label(node) if re.search(r"\d{5}|^OWL\w+_[0-9a-f]{8}_", name) else name
+        return self.label(node) if _SERIAL.search(name) else name
 
     def origin(
         self, subject: Node, predicate: Node | None = None, value: Node | None = None

@@ -21,7 +21,7 @@ from ifonly.readers.ontologies.literals import literal_value
 from ifonly.readers.ontologies.operands import Operand, compare, number_in_set
 from ifonly.readers.ontologies.record import Record
 from ifonly.readers.ontologies.signature import EVERYTHING, RESTRICTIONS, Signature, filler_of
-from ifonly.readers.ontologies.terms import Axiom, Part, Term, parts_of
+from ifonly.readers.ontologies.terms import Axiom, Part, Term, is_a, parts_of
 from ifonly.readers.ontologies.value_sets import ValueSet
 
 RECORD = Term("record", ())
@@ -42,6 +42,7 @@ class Grounder:
         self.axiom: Axiom | None = None  # the one to blame for what cannot be compiled
         # The values that SWRL rules give to a property with no column.
         self.computed: Callable[[Part, Hashable], list[Derivation]] = lambda link, who: []
+        self.turned_back: set[Term] = set()  # restrictions that bind whoever links to their class
         self._derivations: dict[tuple[Part, Hashable], list[Derivation] | None] = {}
         self._unfolding: set[tuple[Part, Hashable]] = set()
 
@@ -139,12 +140,28 @@ class Grounder:
         self._unfolding.add((link, who))
         kinds = [kind for each in above for kind in self.signature.stated("Domain", each)]
         kinds += [kind for each in above for kind in self.signature.stated("Range", inverse(each))]
+        kinds += self._demanded_back(link, filler)
         try:
             cells = filter(None, (self._cell(each, who) for each in above))
             within = [self.value_in(cell, filler) for cell in cells]
             return fo.all_of(*implied, *within, *(self.member(kind, who) for kind in kinds))
         finally:
             self._unfolding.discard((link, who))
+
+    def _demanded_back(self, link: Part, filler: Part) -> Iterator[Part]:
+        """As `Frailty SubClassOf conditionOf only Unfit` does of one whose condition it is."""
+        stated, back = self.signature.stated, self.hierarchy.above(inverse(link))
+
+        def wider(part: Part) -> Sequence[Part]:
+            if isinstance(part, Term):
+                return part.parts if part.kind == "and" else ()
+            return [*stated("SubClassOf", part), *stated("EquivalentTo", part)]
+
+        ranges = [kind for each in self.hierarchy.above(link) for kind in stated("Range", each)]
+        for part in reachable([filler, *ranges], wider):
+            if is_a(part, "only") and part.parts[0] in back:
+                self.turned_back.add(part)
+                yield filler_of(part)
 
     def _described(self, filler: Part, above: list[Part]) -> Part | ValueSet:
         """The filler as a set of values within the ranges, where it can be one."""

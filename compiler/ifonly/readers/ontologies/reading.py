@@ -21,7 +21,7 @@ from ifonly.readers.ontologies.binding import Binder
 from ifonly.readers.ontologies.compiling import Compiler
 from ifonly.readers.ontologies.concepts import Concepts
 from ifonly.readers.ontologies.context import Context, Ignoring, Names, Survey
-from ifonly.readers.ontologies.domains import Domains
+from ifonly.readers.ontologies.domains import Domains, Trained
 from ifonly.readers.ontologies.formulas import to_expression
 from ifonly.readers.ontologies.graph import SWRLA, Ontology, Unsupported
 from ifonly.readers.ontologies.literals import is_true
@@ -44,10 +44,11 @@ def read_ontology(
     stated: Draft,
     columns: Sequence[str] | None,
     data: "DataFrame | None",
+    trained: Trained,
 ) -> Draft:
     """What the ontology says, beside the YAML in `stated`. `columns` is None if none are known."""
     try:
-        return Reading(ontology, stated, columns, data).draft()
+        return Reading(ontology, stated, columns, data, trained).draft()
     except RecursionError:
         message = "the ontology's definitions are nested too deeply"
         fix = "shorten the chains of rules, datatypes or properties that define each other"
@@ -65,6 +66,7 @@ class Reading:
         yaml: Draft,
         columns: Sequence[str] | None,
         data: "DataFrame | None",
+        trained: Trained,
     ) -> None:
         self.ontology, self.yaml = ontology, yaml
         self.vocabulary = Vocabulary(ontology)
@@ -77,7 +79,7 @@ class Reading:
             from ifonly.readers.sample import Sample  # pandas is slow to import
 
             sample = Sample(data)
-        self.table = Table(self._all_written(), columns, sample)
+        self.table = Table(self._all_written(), columns, sample, trained)
         self.is_ignored = Ignoring(ontology, self.table.stated.settings.get("ignore"))
         self.has_shapes = any(str(each).startswith(str(SH)) for each in ontology.predicates)
         self.axioms = read_axioms(ontology)
@@ -107,7 +109,14 @@ class Reading:
         self.table.stated = self._all_written()
         self.drafter = drafter = Drafter(
             binder,
-            Domains(signature, axioms, subject, survey.mentions, self.vocabulary.ranks),
+            Domains(
+                signature,
+                axioms,
+                subject,
+                survey.mentions,
+                self.vocabulary.ranks,
+                self.table.trained,
+            ),
             self.table,
             self.yaml,
         )

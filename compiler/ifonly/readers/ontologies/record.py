@@ -17,7 +17,7 @@ from ifonly.readers.features.uses import Uses
 from ifonly.readers.merging import merge
 from ifonly.readers.ontologies.binding import Binder, spellings
 from ifonly.readers.ontologies.cells import Cell
-from ifonly.readers.ontologies.domains import Domains
+from ifonly.readers.ontologies.domains import Domains, Trained
 from ifonly.readers.ontologies.formulas import Formula, has
 from ifonly.readers.ontologies.graph import local_name
 from ifonly.readers.ontologies.terms import Axiom
@@ -44,6 +44,7 @@ class Table:
     stated: Draft
     columns: Sequence[str] | None
     sample: "Sample | None"
+    trained: Trained
 
     def feature(self, name: str) -> FeatureDraft:
         return next(

@@ -39,7 +39,12 @@ _RULE_KINDS = frozenset({"always", "never", "if", "then", "set", "observed", "av
 _LISTING_KEYS = (frozenset(FEATURE_KEYS) | {"column", "position"}) - {"label", "term"}
 _LISTS = ("values", "order", "missing", "observed", "one_hot", "thermometer")
 _STRUCTURED = (*_LISTS, "baseline", "set", "tests")
+_LIMITING = ("never", "increase", "decrease", "derived")
 _AS_WRITTEN = "raw"  # a style of scalar that is neither typed nor stripped of quotes
+
+
+def _key(name: str) -> str:
+    return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +65,14 @@ class Vocabulary:
         known = {*FEATURE_KEYS, *RULE_KEYS, *_SETTINGS, *_OWN_KEYS}
         for predicate in ontology.predicates:
             if str(predicate).startswith(IFONLY):
-                key = re.sub("[A-Z]", lambda cap: "_" + cap[0].lower(), local_name(predicate))
+                key = _key(local_name(predicate))
                 for subject, _ in ontology.pairs(predicate):
                     if key in known:
                         self.keys.setdefault(subject, {})[key] = predicate
                     else:
                         self._report_unknown(subject, predicate, known)
+            elif not is_built_in(predicate):
+                self._report_lookalike(predicate, known)
         self.headers = ontology.subjects(RDF.type, OWL.Ontology)
         self.ranks = {
             node: number
@@ -88,6 +95,25 @@ class Vocabulary:
                 self.ontology.origin(subject, predicate),
             )
         )
+
+    def _report_lookalike(self, predicate: Node, known: set[str]) -> None:
+        """An annotation that was meant as ours, and would leave a feature free to change."""
+        name = self.ontology.name(predicate)
+        is_mistyped = "ifonly" in str(predicate).lower().removesuffix(name.lower())
+        if _key(name) not in known or not (is_mistyped or name == "change"):
+            return
+        for term, value in self.ontology.pairs(predicate):
+            kinds = self.ontology.objects(term, RDF.type)
+            is_term = OWL.NamedIndividual not in kinds and all(map(is_built_in, kinds))
+            if is_term and (is_mistyped or str(value).lower() in _LIMITING):
+                self.diagnostics.append(
+                    Diagnostic(
+                        "unknown-annotation",
+                        f"<{predicate}> is not `ifonly:{name}`, and would have no effect",
+                        f"use <{IFONLY[name]}>; `ifonly convert --vocabulary` writes it out",
+                        self.ontology.origin(term, predicate),
+                    )
+                )
 
     def text(self, places: Iterable[Node], key: str) -> str | None:
         """The key's value on the first of these nodes that has it."""

@@ -8,7 +8,7 @@ from typing import Any
 from rdflib.term import Node
 
 from ifonly.ir.features import Change, Kind
-from ifonly.ir.numbers import plain
+from ifonly.readers.ontologies.domains import spelt
 from ifonly.readers.ontologies.graph import Unsupported
 from ifonly.readers.ontologies.literals import WHOLE_TYPES
 from ifonly.readers.ontologies.shacl.records import RecordReader
@@ -62,8 +62,7 @@ def _categories(
     lists += [instances(ontology, each.value) for each in found if each.kind == "class"]
     if cell.values is not None or not any(lists) or stated.get("change") is Change.NEVER:
         return {}
-    spelt = (cell.find(member) for member in max(lists, key=len))
-    listed = [plain(each) if isinstance(each, Fraction) else each for each in spelt]
-    cell.values = tuple(each for each in dict.fromkeys(listed) if each is not None)
+    known = reader.context.table.trained.get(cell.name, ())
+    cell.values = tuple(dict.fromkeys(spelt(ontology, x, known) for x in max(lists, key=len)))
     vars(cell).pop("present", None)  # cached, and now known better
     return {"values": cell.values}
