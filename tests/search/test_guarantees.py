@@ -200,3 +200,19 @@ def test_a_senseless_option_is_refused_with_a_fix(forest, options):
 
     assert [each.code for each in raised.value.diagnostics] == ["bad-option"]
     assert next(iter(options)) in raised.value.diagnostics[0].message
+
+
+def test_numbers_that_only_move_together_are_ruled_out_as_steps_all_at_once(policy_of, rule_model):
+    policy = policy_of(
+        "features:\n"
+        + "".join(f"  {name}: {{min: 0, max: 50000}}\n" for name in ("debt", "cash"))
+        + "".join(f"  {name}: {{type: boolean}}\n" for name in "xyz")
+        + "rules:\n  paid-from-cash: delta(debt) == delta(cash)\n"
+    )
+    explainer = ifonly.Explainer(rule_model("debt < 20000 or (x and y and z)"), policy)
+
+    result = explainer.explain(
+        {"debt": 30000, "cash": 40000, **dict.fromkeys("xyz", 0)}, stepwise=True
+    )
+
+    assert (result.status, result.best.steps) == ("optimal", ["x", "y", "z"])

@@ -75,6 +75,14 @@ class Outcome:
     complete: bool = True
 
 
+@dataclass(frozen=True, slots=True)
+class Obstacle:
+    """A plan fails whenever it has the same actions among these features, and the same values."""
+
+    features: Features
+    at_any_values: bool = False
+
+
 @dataclass(eq=False)
 class Case:
     """One row under search.
@@ -90,8 +98,8 @@ class Case:
     consult: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
     deadline: float  # a reading of `time.monotonic`
     trusting: bool = True
-    # A demand beyond the policy's, given what is waived: the features whose changes fail it.
-    obstacle: Callable[[Candidate, tuple[str, ...]], Features | None] = lambda *_: None
+    # A demand beyond the policy's, given what is waived: None if it is met.
+    obstacle: Callable[[Candidate, tuple[str, ...]], Obstacle | None] = lambda *_: None
     trusted: list[np.ndarray] = field(default_factory=list)
     notes: dict[str, str] = field(default_factory=dict)  # for the user, one on each subject
 

@@ -8,7 +8,11 @@ from ifonly.evaluate.evaluator import Evaluator
 from ifonly.evaluate.outcomes import Outcomes
 from ifonly.ir import expressions as ex
 from ifonly.ir.rules import CheckedPolicy, Set
-from ifonly.search.questions import Candidate, Features
+from ifonly.lower.distances import measure_features
+from ifonly.search.questions import Candidate, Features, Obstacle
+from ifonly.search.trial.moves import Moves, combine
+
+_MOST_FIRST_STEPS = 200_000
 
 
 class Steps:
@@ -17,6 +21,9 @@ class Steps:
     def __init__(self, evaluator: Evaluator, outcomes: Outcomes) -> None:
         self._evaluator, self._outcomes = evaluator, outcomes
         self._groups = _linked_features(evaluator.policy)
+        self._scales = measure_features(evaluator.policy)
+        self._row = b""
+        self._can_start: dict[tuple[int, frozenset[str]], bool] = {}  # for that row
 
     def order(
         self, old: np.ndarray, new: np.ndarray, actions: Collection[int], waived: Collection[str]
@@ -42,15 +49,28 @@ class Steps:
 
     def obstacle(
         self, old: np.ndarray, candidate: Candidate, waived: Collection[str]
-    ) -> Features | None:
-        """None if there is an order. Otherwise features whose changes alone rule one out."""
+    ) -> Obstacle | None:
+        """None if there is an order. Otherwise the changes that alone rule one out."""
         # From a sound original, features that share no rule cannot get in each other's way.
         is_sound = self._evaluator.admissible(old, old, waived)[0]
         for group in self._groups if is_sound else [frozenset(range(len(old)))]:
             actions = [at for at in candidate.actions if at in group]
             if self.order(old, candidate.codes, actions, waived) is None:
-                return group
+                return Obstacle(group, not any(self._may_start(old, at, waived) for at in actions))
         return None
+
+    def _may_start(self, old: np.ndarray, at: int, waived: Collection[str]) -> bool:
+        """False if the feature can never move first, which spares trying it value by value."""
+        if self._row != old.tobytes():
+            self._row, self._can_start = old.tobytes(), {}
+        if (key := (at, frozenset(waived))) not in self._can_start:
+            feature = self._evaluator.policy.features[at]
+            moves = Moves(at, feature, self._scales[at], old[at], waived)
+            self._can_start[key] = len(moves) > _MOST_FIRST_STEPS or any(
+                len(self._outcomes.of(old, part.records, part.actions, waived)[0])
+                for part in combine(old, [moves.within()])
+            )
+        return self._can_start[key]
 
 
 def _linked_features(policy: CheckedPolicy) -> list[Features]:
