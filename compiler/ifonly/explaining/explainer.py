@@ -203,7 +203,8 @@ class Explainer:
         self._settings.clear()
 
     def _start_afresh(self, model: Any, policy: Policy, target: Any) -> None:
-        self._source, self._loaded, self._aim = model, policy, target
+        self._source, self._loaded = model, policy
+        self._aim: Any = target
         self._settings: dict[tuple, Setting] = {}
         # A grounded program serves one row at a time.
         self._lock = threading.RLock()
