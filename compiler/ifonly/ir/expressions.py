@@ -11,9 +11,8 @@ which is all that later layers see:
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cache
 from typing import Literal
 
 from ifonly.ir.origins import NOWHERE, Origin
@@ -168,23 +167,22 @@ class Iff(Expression):
 
 
 TRUE, FALSE = Truth(True), Truth(False)
+_CHILD_FIELDS = frozenset({"operand", "operands", "left", "right"})
 
 
-@cache
-def _child_fields(node_type: type) -> tuple[str, ...]:
-    names = ("operand", "operands", "left", "right")
-    return tuple(part.name for part in fields(node_type) if part.name in names)
+def _child_fields(node: Expression) -> Iterator[str]:
+    return (name for name in node.__dataclass_fields__ if name in _CHILD_FIELDS)
 
 
 def children(node: Expression) -> Iterator[Expression]:
-    for name in _child_fields(type(node)):
+    for name in _child_fields(node):
         child = getattr(node, name)
         yield from child if name == "operands" else (child,)
 
 
 def map_children(node: Expression, change: Callable[[Expression], Expression]) -> Expression:
     changes: dict = {}
-    for name in _child_fields(type(node)):
+    for name in _child_fields(node):
         child = getattr(node, name)
         changes[name] = tuple(map(change, child)) if name == "operands" else change(child)
     return replace(node, **changes) if changes else node
