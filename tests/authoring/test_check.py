@@ -267,3 +267,17 @@ rules:
     report = ifonly.check(write(policy))
 
     assert summary(report) == [("redundant-rule", list(each)) for each in ("ba", "dc", "fa", "ge")]
+
+
+def test_the_rule_that_keeps_two_set_rules_apart_gets_no_warning(write):
+    rivals = "rules:\n" + HEAVY_MEN + "  old: {if: age > 80, set: {fit: false}}\n"
+    assert [each.code for each in ifonly.check(write(FEATURES + rivals))] == ["conflicting-demands"]
+    guard = "  apart: {never: gender == 'M' and weight > 100 and age > 80}\n"
+    assert ifonly.check(write(FEATURES + rivals + guard)).passed(strict=True)
+
+
+def test_data_may_hold_the_buckets_of_a_number_without_the_number(write):
+    buckets = "features: {risk: {min: 0, max: 9, one_hot: {low: '[0, 5)', high: '[5, 9]'}}}"
+    data = pd.DataFrame({"low": [1, 0], "high": [0, 1]})
+    policy = ifonly.load_policy(write(buckets), data, columns=["risk"])
+    assert [each.code for each in ifonly.check(policy)] == ["not-in-data"]

@@ -74,11 +74,20 @@ class IdleRules:
             message = f"`{rule.name}` forbids nothing: no record within the domains can break it"
             fix = "look for a slip in it or in the domains, or remove it"
             finding = Finding("never-applies", message, fix, rule.origin, "warning")
+        elif isinstance(rule, Require) and self._are_rivals(causes):
+            message = f"`{rule.name}` adds nothing to {named(causes)}"
+            fix = "keep it if it is there to stop their demands from clashing"
+            finding = Finding("redundant-rule", message, fix, rule.origin, "note")
         else:
             message = f"`{rule.name}` adds nothing to {named(causes)}"
             fix = "remove it, or correct it if it was meant to say more"
             finding = Finding("redundant-rule", message, fix, rule.origin, "warning")
         return inspection.about(finding, [rule.name, *causes])
+
+    def _are_rivals(self, names: list[str]) -> bool:
+        """Whether two of them set one feature. A rule that keeps them apart averts an error."""
+        setters = self._inspection.open.demands.values()
+        return any(len({rule.name for rule, _ in each} & {*names}) > 1 for each in setters)
 
     def _never_applies(self, rule: Rule, causes: list[str]) -> Finding:
         reason = (

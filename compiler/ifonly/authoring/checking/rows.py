@@ -29,17 +29,21 @@ class DataRows:
         self._policy, self._frame, self._codec = policy, policy.data, Codec(policy)
         names = [name for each in policy.features for name in (each.name, *each.columns)]
         self._places = find_columns(list(dict.fromkeys(names)), list(self._frame.columns))
-        self._absent = [
-            each.name
-            for each in policy.features
-            if each.formula is None and not {each.name, *each.columns} & self._places.keys()
-        ]
-        self._rows = self._codec.read(self._frame.assign(**dict.fromkeys(self._absent)))
+        absent = [x for x in policy.features if x.formula is None and not self._is_given(x)]
+        self._absent = [each.name for each in absent]
+        stray = {self._places.get(column) for each in absent for column in each.columns}
+        kept = self._frame.iloc[:, [at for at in range(self._frame.shape[1]) if at not in stray]]
+        self._rows = self._codec.read(kept.assign(**dict.fromkeys(self._absent)))
         self._readable = np.flatnonzero([problem is None for problem in self._rows.problems])
         self._codes = self._rows.codes[self._readable]
         self._evaluator = Evaluator(policy)
         empty = zip(policy.features, np.isnan(self._codes).any(axis=0), strict=True)
         self.with_empty_cells = {each.name for each, has in empty if has} - {*self._absent}
+
+    def _is_given(self, feature: Feature) -> bool:
+        """A number is not given by its buckets alone."""
+        names = {feature.name} if feature.is_number else {feature.name, *feature.columns}
+        return bool(names & self._places.keys())
 
     def has_row(self, condition: ex.Expression, keeping: list[str]) -> bool:
         """Whether the condition is true of some row that breaks none of those rules."""
