@@ -312,3 +312,23 @@ def test_a_property_with_no_domain_is_told_to_get_a_range(tmp_path):
     (found,) = errors(load, tmp_path, text, columns=["age"])
     assert found.code == "no-domain"
     assert "a range such as `decimal[" in found.help
+
+
+@pytest.mark.parametrize(
+    ("condition", "codes"),
+    [("not changed(weight)", ["rule-binds-everyone"]), ("Senior => not changed(weight)", [])],
+)
+def test_a_rule_on_a_narrower_class_is_said_to_bind_everyone(tmp_path, condition, codes):
+    axioms = f"""EquivalentClasses(:Senior DataSomeValuesFrom(:age [> 80]))
+    AnnotationAssertion(ifonly:rule :Senior "{condition}")"""
+    assert warning_codes(about_people(tmp_path, axioms)) == codes
+
+
+def test_the_annotations_of_a_bucket_belong_on_its_property(tmp_path):
+    text = functional("""DisjointUnion(:Person :Low :High) DataPropertyDomain(:risk :Person)
+    EquivalentClasses(:Low DataSomeValuesFrom(:risk [< 5]))
+    EquivalentClasses(:High DataSomeValuesFrom(:risk [>= 5]))
+    AnnotationAssertion(ifonly:subject :Person "true")
+    AnnotationAssertion(ifonly:change :High "never")""")
+    (found,) = errors(load, tmp_path, text, columns=["low", "high"])
+    assert (found.code, found.help) == ("unknown-annotation", "move its annotations to `risk`")

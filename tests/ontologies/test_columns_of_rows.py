@@ -7,6 +7,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import ifonly
+from ifonly.authoring.convert import to_yaml
 from tests.ontologies.kit import errors, functional, load, turtle
 
 SENIORS = functional("""
@@ -113,3 +114,13 @@ def test_diff_binds_an_ontology_to_the_columns_of_the_other_policy(tmp_path):
         'DisjointClasses(DataHasValue(:ill "true") DataHasValue(:isFit "true")))'
     )
     assert ifonly.diff(tmp_path / "same.yaml", load(tmp_path, more)).verdict == "stricter"
+
+
+@pytest.mark.parametrize("name", ["age", "hasAge"])
+def test_a_condition_may_name_the_property_or_its_column(tmp_path, name):
+    rule = f'AnnotationAssertion(ifonly:rule :Person "changed({name}) => abs(delta({name})) <= 5"))'
+    policy = load(tmp_path, SENIORS.removesuffix(")") + rule)
+    for row, age in ((ROW, "age"), ({"isFit": False, "hasAge": 85}, "hasAge")):
+        assert [len(policy.broken_rules(row, {age: each})) for each in (90, 91)] == [0, 1]
+    (tmp_path / "again.yaml").write_text(to_yaml(policy.for_rows(ROW)))
+    assert ifonly.diff(policy, tmp_path / "again.yaml").verdict == "equivalent"

@@ -177,9 +177,10 @@ class FeatureBuilder:
         keys = " and ".join(absent) if feature.is_number else "`values`, or `min` and `max`"
         if self.sample is None and "term" in draft.keys and draft.keys["term"].is_guess:
             example = "decimal[>= 0, <= 100]" if feature.is_number else '{"low", "high"}'
+            change = "derived" if feature.name in self.uses.assigned else "never"
             return (
                 f"give it a range such as `{example}`, or give `data` to take them from, "
-                'or annotate it with `ifonly:change "never"`'
+                f'or annotate it with `ifonly:change "{change}"`'
             )
         if self.sample is None:
             return f"give it {keys}, or give `data` to take them from, or write `change: never`"

@@ -8,13 +8,14 @@ from itertools import islice
 from rdflib.term import Node
 
 from ifonly.ir.diagnostics import Diagnostic, nearest
+from ifonly.ir.printing import name_text
 from ifonly.readers.draft import Binding
 from ifonly.readers.mistakes import listing
 from ifonly.readers.ontologies import formulas as fo
 from ifonly.readers.ontologies.binding import Binder
 from ifonly.readers.ontologies.compiling import Compiler
 from ifonly.readers.ontologies.concepts import Concepts
-from ifonly.readers.ontologies.graph import local_name
+from ifonly.readers.ontologies.graph import IFONLY, local_name
 from ifonly.readers.ontologies.grounding import RECORD
 from ifonly.readers.ontologies.record import Drafter
 from ifonly.readers.ontologies.terms import Axiom, parts_of
@@ -138,6 +139,7 @@ class Account:
     def warnings(self, is_subject_inferred: bool) -> Iterator[Diagnostic]:
         yield from self._strange_values()
         yield from self._near_misses()
+        yield from self._rules_on_subclasses()
         if is_subject_inferred:
             yield from islice(self._narrower_subjects(), 1)
 
@@ -171,6 +173,21 @@ class Account:
                     f"`{self.ontology.label(link)}` has no column, though `{column}` is like it",
                     f'if they are the same, annotate the term with `ifonly:column "{column}"`',
                     self.ontology.origin(link),
+                    "warning",
+                )
+
+    def _rules_on_subclasses(self) -> Iterator[Diagnostic]:
+        everyone = self.ontology.superclasses(self.record.subject)
+        for term, condition in self.ontology.pairs(IFONLY.rule):
+            name = self.concepts.names.get(term)
+            if name is None or term in everyone or self.record.binds(term):
+                continue
+            if not any(each in str(condition) for each in (name, local_name(term))):
+                yield Diagnostic(
+                    "rule-binds-everyone",
+                    f"this rule binds every record, and not only those in `{name}`",
+                    f"start it with `{name_text(name)} =>`, or move it to the record's class",
+                    self.ontology.origin(term, IFONLY.rule, condition),
                     "warning",
                 )
 

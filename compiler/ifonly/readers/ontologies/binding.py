@@ -166,6 +166,10 @@ class Binder:
         unbound = (t for t in terms if t not in self.columns or t in self.named_after_themselves)
         return {key: self.columns.get(term) for term in unbound for key in self._spellings(term)}
 
+    def columns_called(self, name: str) -> set[str]:
+        """The columns of the terms that the name could stand for."""
+        return {each for t, each in self.columns.items() if spellings(name) & self._spellings(t)}
+
     def _spellings(self, term: Node) -> set[str]:
         names = (local_name(term), *self.ontology.labels(term))
         return {spelling for name in names for spelling in spellings(name)}

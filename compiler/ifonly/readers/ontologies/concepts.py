@@ -1,15 +1,17 @@
 """Classes as concepts: each is true exactly when the record is entailed to be in it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from rdflib.term import Node
 
 from ifonly.ir import expressions as ex
 from ifonly.ir.diagnostics import Diagnostic
+from ifonly.ir.origins import Origin
 from ifonly.readers.draft import ConceptDraft, Draft
 from ifonly.readers.mistakes import listing
 from ifonly.readers.ontologies import formulas as fo
+from ifonly.readers.ontologies.binding import Binder
 from ifonly.readers.ontologies.compiling import Compiler, located
 from ifonly.readers.ontologies.elimination import Budget
 from ifonly.readers.ontologies.graph import Unsupported, local_name
@@ -28,6 +30,7 @@ class Concepts:
         expressions += filter(None, (each.expression for each in written.concepts))
         expressions += filter(None, (each.get("formula") for each in written.features))
         self.used = {name.name: name for each in expressions for name in ex.names_in(each)}
+        self._drafted: set[str] = set()
         # Classes that no rule names yet are worked out too, but share one allowance of work.
         self.shared_budget = Budget()
 
@@ -40,7 +43,16 @@ class Concepts:
                 by_label[label].append(term)
         for name, terms in (by_label | by_local).items():
             if name not in self.taken:
+                self._drafted.add(name)
                 yield self._draft(name, terms)
+
+    def aliases(self, binder: Binder, columns: Collection[str]) -> Iterator[ConceptDraft]:
+        """A condition may say `hasAge` or `age`, whichever of them the feature is called."""
+        for name, use in self.used.items():
+            is_taken = name in self.taken or name in self._drafted or name in columns
+            if not is_taken and len(found := binder.columns_called(name) - {name}) == 1:
+                place = Origin(use.origin.file, use.origin.line)
+                yield ConceptDraft(name, ex.Name(found.pop(), origin=place), place)
 
     def _draft(self, name: str, terms: list[Node]) -> ConceptDraft:
         origin = self.ontology.origin(terms[0])

@@ -120,7 +120,10 @@ class Reading:
             self.table,
             self.yaml,
         )
-        drafter.draft()
+        try:
+            drafter.draft()
+        except PolicyError as error:
+            return self._unfinished(error.diagnostics)
         record = drafter.record(subject)
         features = self._features(drafter)
         if record is None:
@@ -137,6 +140,7 @@ class Reading:
         compiled = Draft(
             concepts=list(concepts.drafts()), rules=[rule for rule, _ in compiler.rules]
         )
+        compiled.concepts += concepts.aliases(binder, self.table.columns or ())
         for rule, axiom in compiler.rules:
             self.positions[rule.name] = self.vocabulary.position(axiom.notes)
             if is_true(Literal(self.vocabulary.text(axiom.notes, "override") or "")):

@@ -15,6 +15,7 @@ from ifonly.readers.features.groups import group_columns
 from ifonly.readers.features.kinds import kind_by_keys
 from ifonly.readers.features.uses import Uses
 from ifonly.readers.merging import merge
+from ifonly.readers.mistakes import mistake
 from ifonly.readers.ontologies.binding import Binder, spellings
 from ifonly.readers.ontologies.cells import Cell
 from ifonly.readers.ontologies.domains import Domains, Trained
@@ -120,6 +121,15 @@ class Drafter:
             one_hot = dict(zip(meanings, values, strict=True))
         else:
             return
+        for term in self.binder.listed:
+            if self.binder.columns.get(term) in meanings:
+                bucket, whole = self.ontology.label(term), self.ontology.label(link)
+                raise mistake(
+                    "unknown-annotation",
+                    f"`{bucket}` is annotated as a feature, but is one value of `{whole}`",
+                    f"move its annotations to `{whole}`",
+                    self.ontology.origin(term),
+                )
         group = {"one_hot": Setting(one_hot, axiom.origin)}
         feature = self.features[link] = self._guess(link, replace(stated, keys=stated.keys | group))
         feature.keys |= group
