@@ -274,3 +274,21 @@ def test_a_damaged_graph_gives_a_policy_or_a_diagnostic(graph):
         except PolicyError as error:
             outcomes.update(each.code for each in error.diagnostics)
     assert {"read", "unsupported-axiom"} <= outcomes
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("rdfs:subclassOf", "rdf-schema#subClassOf"),
+        ("owl:subClassOf", "rdf-schema#subClassOf"),
+        ("rdfs:range xsd:Integer ; :see", "XMLSchema#integer"),
+        ("owl:disjoinWith", "owl#disjointWith"),
+        ("<https://www.w3.org/2002/07/owl#disjointWith>", "http://www.w3.org/2002/07/owl#"),
+        ("<https://www.w3.org/ns/shacl#targetClass>", "http://www.w3.org/ns/shacl#targetClass"),
+    ],
+)
+def test_a_misspelt_standard_term_does_not_lose_its_axiom_in_silence(tmp_path, written, meant):
+    text = turtle(f':fit rdfs:range xsd:boolean ; rdfs:coment "harmless" .\n:A {written} :B .')
+    (found,) = errors(load, tmp_path, text)
+    assert (found.code, found.line) == ("misspelt-term", 3)
+    assert meant in found.help

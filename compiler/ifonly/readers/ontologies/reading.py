@@ -27,6 +27,7 @@ from ifonly.readers.ontologies.graph import SWRLA, Ontology, Unsupported
 from ifonly.readers.ontologies.literals import is_true
 from ifonly.readers.ontologies.loading import collector_paused
 from ifonly.readers.ontologies.manchester import Manchester
+from ifonly.readers.ontologies.misspellings import misspelt_terms
 from ifonly.readers.ontologies.record import Drafter, Record, Table
 from ifonly.readers.ontologies.signature import Signature
 from ifonly.readers.ontologies.swrl import is_query
@@ -89,6 +90,8 @@ class Reading:
         return merge([self.yaml, *self.written])
 
     def draft(self) -> Draft:
+        if misspelt := list(misspelt_terms(self.ontology, self.is_ignored)):
+            return self._unfinished(misspelt)
         accounted = self._read_annotated_rules()
         axioms = self._name_axioms()
         survey = self._survey()
