@@ -31,10 +31,16 @@ def details(scores: list[Score]) -> str:
     """Every measure of every run."""
     times = {"total_ms": "total ms", "median_ms": "median ms", "p95_ms": "p95 ms", "peak_mb": "MB"}
     shares = ("proved", "found", "valid", "admissible", "on_grid", "obeys_full_policy")
-    header = ["workload", "order", "tool", "policy", "rows", *times.values(), "size", "distance"]
+    header = ["workload", "order", "tool", "policy", "seed", "rows", *times.values()]
+    header += ["size", "distance"]
     rows = [
         [each["workload"], each["order"], f"{NAMES[each['tool']]} {each['setting']}".strip()]
-        + [each["policy"], str(each["rows"]), *(_number(each[key]) for key in times)]
+        + [
+            each["policy"],
+            str(each["seed"]),
+            str(each["rows"]),
+            *(_number(each[key]) for key in times),
+        ]
         + [_spelt(each["size"], ".2f"), _spelt(each["distance"], ".3f")]
         + [_spelt(each[key], ".0%") for key in shares]
         for each in sorted(scores, key=lambda each: (each["workload"], each["order"] != "size"))
