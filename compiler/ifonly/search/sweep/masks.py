@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -127,7 +128,7 @@ class Masks:
         return self._splits.features[position].indices.tolist()
 
 
-def _cell_finder(lengths: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+def _cell_finder(lengths: np.ndarray) -> Callable[[np.ndarray], Any]:
     """From indices through all grids to cells. A table is quicker, where there is room for one."""
     if lengths.sum() > _LONGEST_TABLE:
         return partial(lengths.cumsum()[:-1].searchsorted, side="right")
