@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Long enough to hide the cost of a call to the model, short enough for results to flow.
-_SECONDS_A_BATCH = 1.0
+_SECONDS_A_BATCH = 2.0
 _MOST_ROWS_A_BATCH = 256
 # If this many rows fail before any succeeds, the fault is not in the rows.
 _HOPELESS_FAILURES = 10
@@ -57,6 +57,7 @@ class _Pace:
     """Cuts frames into batches. The first are single rows, since a row's cost is not yet known."""
 
     rows: int = 1
+    is_growing: bool = True
 
     def cut(self, frames: Iterable[tuple[int, pd.DataFrame]]) -> Iterator[Batch]:
         for first_row, frame in frames:
@@ -68,7 +69,16 @@ class _Pace:
 
     def learn(self, outcome: Outcome) -> None:
         affordable = len(outcome.rows) * _SECONDS_A_BATCH / max(outcome.seconds, 1e-6)
-        self.rows = max(1, int(min(affordable, 4 * self.rows, _MOST_ROWS_A_BATCH)))
+        before, self.rows = (
+            self.rows,
+            max(1, int(min(affordable, 4 * self.rows, _MOST_ROWS_A_BATCH))),
+        )
+        # Only a batch of about the present size shows that this size is right.
+        self.is_growing &= self.rows > 1.5 * before or 2 * len(outcome.rows) < before
+
+    def window(self, pool: Pool) -> int:
+        """Small batches are dear for each row, so few are queued until the size has settled."""
+        return max(pool.window // 4, 1) if self.is_growing else pool.window
 
 
 def _in_order(pool: Pool, frames: Iterable[tuple[int, pd.DataFrame]]) -> Iterator[Result | Failure]:
@@ -76,7 +86,7 @@ def _in_order(pool: Pool, frames: Iterable[tuple[int, pd.DataFrame]]) -> Iterato
     batches = pace.cut(frames)
     pending: deque[tuple[Batch, Any]] = deque()
     while True:
-        while len(pending) < pool.window and (batch := next(batches, None)):
+        while len(pending) < pace.window(pool) and (batch := next(batches, None)):
             pending.append((batch, pool.submit(batch)))
         if not pending:
             return
