@@ -41,7 +41,8 @@ class Tool:
             (found,) = self._explainer.generate_counterfactuals(
                 row, total_CFs=1, desired_class=1, features_to_vary=self._free, **seeded
             ).cf_examples_list
-        except (_OutOfTime, UserConfigValidationException):  # the latter says that it found none
+        # DiCE raises when it finds none, and its genetic method also when its population runs out.
+        except (_OutOfTime, UserConfigValidationException, ValueError):
             return Answer(None)
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
